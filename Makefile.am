@@ -1,0 +1,54 @@
+ACLOCAL_AMFLAGS = -I m4
+
+DEPENDENCY_CPPFLAGS = $(FABRIC_CFLAGS) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
+PUBLIC_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
+AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src $(DEPENDENCY_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+
+# Each folder's Makefile.inc adds to these.
+bin_PROGRAMS =
+bin_SCRIPTS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+TESTS =
+EXTRA_DIST = LICENSE src/libweft.map
+
+include_HEADERS = include/weft.h
+pkginclude_HEADERS = include/weft/error.h include/weft/rma.h include/weft/team.h \
+	include/weft/type.h include/weft/window.h
+pkgconfig_DATA = weft.pc
+
+# The library with its internals in reach, for unit tests and weft-info.
+noinst_LTLIBRARIES = libweft_core.la
+libweft_core_la_SOURCES =
+libweft_core_la_LIBADD = $(FABRIC_LIBS) $(HWLOC_LIBS) $(PMIX_LIBS)
+
+lib_LTLIBRARIES = libweft.la
+libweft_la_SOURCES =
+libweft_la_LIBADD = libweft_core.la
+libweft_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+	-Wl,--version-script=$(top_srcdir)/src/libweft.map -Wl,-z,nodelete -Wl,-Bsymbolic-functions
+EXTRA_libweft_la_DEPENDENCIES = src/libweft.map
+
+include src/base/Makefile.inc
+include src/dtype/Makefile.inc
+include src/boot/Makefile.inc
+include src/ofi/Makefile.inc
+include src/ofi/provider.inc
+include src/shm/Makefile.inc
+include src/win/Makefile.inc
+include src/mpi/Makefile.inc
+include tools/Makefile.inc
+include bench/Makefile.inc
+include bench/kernels/Makefile.inc
+include examples/Makefile.inc
+include docs/Makefile.inc
+include tests/Makefile.inc
+include tests/dtype/Makefile.inc
+include tests/ofi/Makefile.inc
+include tests/strict/Makefile.inc
+include tests/mpi/Makefile.inc

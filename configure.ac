@@ -1,0 +1,41 @@
+AC_PREREQ([2.69])
+AC_INIT([Weft], [0.1.0], [], [weft])
+AC_CONFIG_SRCDIR([include/weft.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([PMIX], [pmix >= 3.2])
+dnl PMIx's headers do not pass our warnings.
+PMIX_CFLAGS=$(AS_ECHO([" $PMIX_CFLAGS"]) | sed 's/ -I/ -isystem /g')
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+-Wpointer-arith -Wundef -Wvla -Wwrite-strings"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+WEFT_CHECK_MPI
+
+AC_CONFIG_FILES([Makefile weft.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+Weft $PACKAGE_VERSION, to be installed in $prefix
+  libfabric:  $($PKG_CONFIG --modversion libfabric)
+  unit tests: $have_cmocka (they need cmocka)"])
+WEFT_MPI_SUMMARY

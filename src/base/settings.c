@@ -1,0 +1,165 @@
+#include "base/settings.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define FIELD(member, type)                                                                        \
+    .offset = offsetof(struct wf_settings, member), .kind = WF_SETTING_##type
+#define BYTES(member, low, high) FIELD(member, BYTES), .least = (low), .most = (high)
+#define ANY_BYTES(member) BYTES(member, 0, INT64_C(1) << 40)
+
+const struct wf_setting wf_setting_table[] = {
+    {"WEFT_PATH", "auto", "Forces a path for noncontiguous data on the fabric", FIELD(path, CHOICE),
+     .choices = WF_FORCE_CHOICES},
+    {"WEFT_SHM", "1", "0 sends traffic between ranks of one host through libfabric too",
+     FIELD(shm, BOOL)},
+    {"WEFT_PROGRESS", "thread", "Whether a helper thread serves a rank while it computes",
+     FIELD(progress, CHOICE), .choices = "thread|manual"},
+    {"WEFT_STATS", "0", "Prints each rank's operations and bytes by path at exit",
+     FIELD(stats, BOOL)},
+    {"WEFT_LOG", "warn", "How much to print on stderr", FIELD(log, CHOICE),
+     .choices = "none|warn|info"},
+    {"WEFT_NIC", "",
+     "The NIC to use, by libfabric domain name; a list is dealt out to a host's ranks",
+     FIELD(nic, TEXT)},
+    {"WEFT_JOB_KEY", "",
+     "Any text unique to the job, for psm2, psm3 and opx; default: the launcher's",
+     FIELD(job_key, TEXT)},
+    {"WEFT_TIMEOUT", "60s", "Silence after which a rank with a helper thread is dead; 0 is never",
+     FIELD(timeout, DURATION)},
+    {"WEFT_ATOMICS", "auto",
+     "Who executes atomics where hints allow both; nic includes a provider's emulation",
+     FIELD(atomics, CHOICE), .choices = "auto|cpu|nic"},
+    {"WEFT_SIMD", "auto", "The widest vector instructions that kernels may use",
+     FIELD(simd, CHOICE), .choices = "auto|avx512|avx2|none"},
+    {"WEFT_CMA", "1", "0 forbids cross-process copy within a host", FIELD(cma, BOOL)},
+    {"WEFT_HUGE_PAGES", "1", "Asks for transparent huge pages under large allocated windows",
+     FIELD(huge_pages, BOOL)},
+    {"WEFT_BUFFER_MEMORY", "16MiB", "The most memory in bounce buffers for the fabric",
+     BYTES(buffer_memory, 1 << 20, INT64_C(1) << 36)},
+    {"WEFT_CHUNK", "auto", "One stage of a pipelined transfer on the fabric",
+     BYTES(chunk, 1 << 10, 256 << 10)},
+    {"WEFT_BATCH_MAX", "auto", "Transfers up to this size share a message", ANY_BYTES(batch_max)},
+    {"WEFT_COPY_MAX", "auto", "Buffers up to this size are copied, not registered",
+     ANY_BYTES(copy_max)},
+    {"WEFT_IOVEC_BLOCK", "auto", "Origin blocks from this size on are posted, not packed",
+     ANY_BYTES(iovec_block)},
+    {"WEFT_REMOTE_BLOCK", "auto",
+     "Target blocks from this size on are reached by RMA, not assisted", ANY_BYTES(remote_block)},
+    {"WEFT_CMA_BLOCK", "auto", "Blocks from this size on use cross-process copy, not rings",
+     ANY_BYTES(cma_block)},
+    {0},
+};
+
+static struct wf_settings values;
+static const struct wf_setting *first_wrong;
+
+static bool may_be_auto(const struct wf_setting *setting)
+{
+    return strcmp(setting->fallback, "auto") == 0;
+}
+
+static bool parse(const struct wf_setting *setting, const char *text)
+{
+    void *field = (char *)&values + setting->offset;
+    int64_t *number = field;
+
+    switch (setting->kind) {
+    case WF_SETTING_BOOL:
+        return wf_parse_bool(text, number);
+    case WF_SETTING_CHOICE:
+        return wf_parse_choice(text, setting->choices, number);
+    case WF_SETTING_DURATION:
+        return wf_parse_duration(text, number);
+    case WF_SETTING_BYTES:
+        if (may_be_auto(setting) && wf_parse_choice(text, "auto", number)) {
+            *number = WF_AUTO;
+            return true;
+        }
+        return wf_parse_bytes(text, number) && *number >= setting->least &&
+               *number <= setting->most;
+    case WF_SETTING_TEXT:
+        *(const char **)field = text;
+        break;
+    }
+    return true;
+}
+
+const char *wf_setting_text(const struct wf_setting *setting)
+{
+    const char *text = getenv(setting->name);
+
+    return text && text[strspn(text, " \t\r\n")] ? text : setting->fallback;
+}
+
+static void load(void)
+{
+    for (const struct wf_setting *setting = wf_setting_table; setting->name; setting++) {
+        if (parse(setting, wf_setting_text(setting)))
+            continue;
+        parse(setting, setting->fallback);
+        if (!first_wrong)
+            first_wrong = setting;
+    }
+}
+
+const struct wf_settings *wf_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load);
+    return &values;
+}
+
+int wf_settings_check(void)
+{
+    char wanted[96] = "a time, such as 30s or 500ms";
+
+    wf_settings();
+    if (!first_wrong)
+        return WEFT_OK;
+    if (first_wrong->kind == WF_SETTING_BOOL)
+        snprintf(wanted, sizeof wanted, "0 or 1");
+    else if (first_wrong->kind == WF_SETTING_CHOICE)
+        snprintf(wanted, sizeof wanted, "one of %s", first_wrong->choices);
+    else if (first_wrong->kind == WF_SETTING_BYTES)
+        snprintf(wanted, sizeof wanted, "%sa size from %" PRId64 "KiB to %" PRId64 "KiB",
+                 may_be_auto(first_wrong) ? "auto or " : "", first_wrong->least >> 10,
+                 first_wrong->most >> 10);
+    return wf_fail(WEFT_ERR_SETTING, "%s is \"%.80s\", but must be %s", first_wrong->name,
+                   wf_setting_text(first_wrong), wanted);
+}
+
+void wf_settings_warn_unknown(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        const struct wf_setting *nearest = wf_setting_table;
+        size_t length = strcspn(*entry, "="), least = SIZE_MAX;
+
+        if (strncasecmp(*entry, "WEFT_", 5) != 0)
+            continue;
+        for (const struct wf_setting *setting = wf_setting_table; setting->name; setting++) {
+            size_t distance = wf_edit_distance(*entry, length, setting->name);
+
+            if (distance < least) {
+                least = distance;
+                nearest = setting;
+            }
+        }
+        if (least == 0 && strncmp(*entry, nearest->name, length) == 0)
+            continue;
+        if (least <= 3)
+            wf_warn("%.*s is not a setting; did you mean %s?", (int)length, *entry, nearest->name);
+        else
+            wf_warn("%.*s is not a setting; weft-info lists them", (int)length, *entry);
+    }
+}

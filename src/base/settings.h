@@ -1,0 +1,53 @@
+/* The WEFT_ variables. They are read once, and only through the table in settings.c. */
+#ifndef WF_BASE_SETTINGS_H
+#define WF_BASE_SETTINGS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A size left to the provider's own costs. */
+#define WF_AUTO (-1)
+
+#define WF_FORCE_CHOICES "auto|iovec|bounce|assisted"
+enum wf_force { WF_FORCE_NONE, WF_FORCE_IOVEC, WF_FORCE_BOUNCE, WF_FORCE_ASSISTED };
+enum wf_progress { WF_PROGRESS_THREAD, WF_PROGRESS_MANUAL };
+enum wf_atomics { WF_ATOMICS_AUTO, WF_ATOMICS_CPU, WF_ATOMICS_NIC };
+enum wf_simd { WF_SIMD_AUTO, WF_SIMD_AVX512, WF_SIMD_AVX2, WF_SIMD_NONE };
+
+struct wf_settings {
+    int64_t path, shm, progress, stats, log, atomics, simd, cma, huge_pages;
+    int64_t timeout; /* nanoseconds */
+    int64_t buffer_memory, chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;
+    const char *nic, *job_key; /* empty when not set */
+};
+
+enum wf_setting_kind {
+    WF_SETTING_BOOL,
+    WF_SETTING_CHOICE,
+    WF_SETTING_BYTES,
+    WF_SETTING_DURATION,
+    WF_SETTING_TEXT,
+};
+
+struct wf_setting {
+    const char *name, *fallback, *help;
+    enum wf_setting_kind kind;
+    size_t offset;
+    const char *choices; /* "a|b|c" */
+    int64_t least, most; /* for bytes; a fallback of "auto" allows that word too */
+};
+
+/* Ends with a null name. */
+extern const struct wf_setting wf_setting_table[];
+
+/* A variable with a wrong value has its default here, and wf_settings_check() reports it. */
+const struct wf_settings *wf_settings(void);
+int wf_settings_check(void);
+
+/* What the environment says, or else the default. */
+const char *wf_setting_text(const struct wf_setting *setting);
+
+/* Warns of each WEFT_ variable that is not in the table. */
+void wf_settings_warn_unknown(void);
+
+#endif

@@ -1,0 +1,63 @@
+/* Small helpers that every folder uses. */
+#ifndef WF_BASE_UTIL_H
+#define WF_BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define WF_COUNT(array) (sizeof(array) / sizeof *(array))
+#define WF_CONTAINER(pointer, type, member)                                                        \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define WF_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define WF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define WF_INLINE static inline __attribute__((always_inline))
+#define WF_NOINLINE __attribute__((noinline))
+
+enum { WF_CACHE_LINE = 64 };
+
+static inline int64_t wf_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t wf_max(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `alignment` is a power of two. */
+static inline size_t wf_align_up(size_t value, size_t alignment)
+{
+    return (value + alignment - 1) & ~(alignment - 1);
+}
+
+/* Address arithmetic that is defined for a null base too, which absolute addresses have. */
+static inline char *wf_at(const void *base, int64_t offset)
+{
+    return (char *)((uintptr_t)base + (uintptr_t)offset);
+}
+
+#define WF_MILLISECOND INT64_C(1000000)
+#define WF_SECOND INT64_C(1000000000)
+
+/* Nanoseconds on a clock that all processes of a host share. */
+static inline int64_t wf_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * WF_SECOND + now.tv_nsec;
+}
+
+#define WF_HASH_SEED UINT64_C(0xcbf29ce484222325)
+
+/* FNV-1a, for short names. */
+static inline uint64_t wf_hash(uint64_t hash, const void *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+#endif

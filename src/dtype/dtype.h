@@ -1,0 +1,100 @@
+/*
+ * What the rest of Weft sees of datatypes. These calls trust their arguments: types are committed,
+ * wf_type_span() has accepted the count, and position + bytes lies within the packed stream.
+ */
+#ifndef WF_DTYPE_DTYPE_H
+#define WF_DTYPE_DTYPE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <weft/type.h>
+
+enum {
+    WF_BASIC_COUNT = WEFT_BASIC_2DOUBLE + 1,
+    WF_BASIC_MIXED = WF_BASIC_COUNT, /* elements of several types */
+    WF_BASIC_NONE,                   /* no elements */
+    WF_OP_COUNT = WEFT_OP_MAXLOC + 1,
+    WF_ELEMENT_MAX = 32, /* bytes in the largest element */
+};
+
+/* The first member of struct weft_type, so that hot paths read it without a call. */
+struct wf_type_facts {
+    int64_t flat_size; /* the size if committed, not empty, dense and true_lb is 0; otherwise 0 */
+    int64_t size, extent;
+    int64_t true_lb, true_ub;
+    int64_t blocks; /* contiguous runs in one item; may overcount where runs happen to touch */
+    uint8_t basic;  /* the enum weft_basic of every element, WF_BASIC_MIXED or _NONE */
+    uint8_t element_size; /* packed bytes in such an element; 1 if mixed or none */
+    bool committed;
+    bool predefined;
+    bool contiguous; /* one item is one run, which starts at true_lb */
+    bool dense;      /* so is any number of items */
+};
+
+static inline const struct wf_type_facts *wf_facts(const weft_type *type)
+{
+    return (const struct wf_type_facts *)type;
+}
+
+/* `count` items of `type` at `base`. */
+struct wf_view {
+    char *base;
+    int64_t count;
+    const weft_type *type;
+};
+
+/* The packed size of some items, and the offsets [low, high) that hold their data. */
+struct wf_span {
+    int64_t bytes, low, high;
+};
+
+/* Checks a user's type and count. An empty span is all zero. */
+int wf_type_span(const weft_type *type, int64_t count, struct wf_span *span);
+
+void wf_pack(const struct wf_view *from, int64_t position, void *packed, int64_t bytes);
+void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes);
+
+/* Layout to layout, in one pass where it can be. The two sides' data do not overlap. */
+void wf_copy(const struct wf_view *to, const struct wf_view *from, int64_t position, int64_t bytes);
+
+/* Fills at most `max` entries with at most `bytes` bytes; returns the entries and sets *covered. */
+size_t wf_lower(const struct wf_view *view, int64_t position, int64_t bytes, struct iovec *list,
+                size_t max, int64_t *covered);
+
+/* Whether accumulate takes `op` on `basic`. Replace and no-op take anything, even mixed elements.
+ */
+bool wf_op_applies(enum weft_op op, unsigned basic);
+bool wf_basic_swappable(unsigned basic); /* whether compare-and-swap takes it */
+const char *wf_op_name(enum weft_op op);
+const char *wf_basic_name(unsigned basic);
+
+/* to[i] = to[i] op from[i] on packed elements at any alignment; `bytes` is whole elements. */
+typedef void wf_reduce_fn(void *to, const void *from, int64_t bytes);
+
+/* Null where the operation does not apply, and for WF_BASIC_MIXED unless replace or no-op. */
+wf_reduce_fn *wf_reducer(enum weft_op op, unsigned basic);
+
+/* As wf_unpack() and wf_copy(), but combining. `position` and `bytes` are whole elements. */
+void wf_reduce_packed(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes,
+                      enum weft_op op);
+void wf_reduce(const struct wf_view *to, const struct wf_view *from, int64_t position,
+               int64_t bytes, enum weft_op op);
+
+/* A committed type's layout, extent and element as bytes that another process can rebuild. */
+struct wf_wire {
+    const void *bytes;
+    size_t length;
+    uint64_t hash;
+};
+
+/* Built at first use and owned by the type. Any thread may ask. */
+int wf_type_wire(const weft_type *type, const struct wf_wire **wire);
+
+/* Trusts nothing: every fact of the committed result is computed anew from checked input. */
+int wf_type_from_wire(const void *bytes, size_t length, weft_type **type);
+
+/* For people: the canonical form, cut to fit, and the name of the kernel that packs it. */
+void wf_type_describe(const weft_type *type, char *text, size_t room);
+const char *wf_type_kernel(const weft_type *type);
+
+#endif
