@@ -1,0 +1,129 @@
+#include "ofi/credentials.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "base/util.h"
+
+#include <inttypes.h>
+#include <rdma/fi_domain.h>
+#include <rdma/fi_errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct job_key {
+    uint64_t words[2];
+};
+
+/* Innermost launcher first. Open MPI's key leads because spawned processes inherit it. */
+static const char *const job_variables[] = {
+    "OMPI_MCA_orte_precondition_transports",
+    "PMIX_NAMESPACE",
+    "I_MPI_HYDRA_UUID",
+    "PALS_APID",
+    "FLUX_JOB_ID",
+    "SLURM_JOB_ID",
+    "PBS_JOBID",
+    "LSB_JOBID",
+};
+
+static const char *variable(const char *name)
+{
+    const char *text = getenv(name);
+
+    return text ? text : "";
+}
+
+static struct job_key digest(const char *text)
+{
+    uint64_t first = wf_hash(WF_HASH_SEED, text, strlen(text));
+
+    return (struct job_key){{first, wf_hash(first, text, strlen(text))}};
+}
+
+/* Empty if the provider is best left alone: the user has told it a key, or nothing names the job.
+ */
+static const char *job_name(const struct wf_quirks *quirks)
+{
+    const char *name = wf_settings()->job_key;
+
+    if (!*name && *variable(quirks->credential_variable))
+        return "";
+    for (size_t i = 0; !*name && i < WF_COUNT(job_variables); i++)
+        name = variable(job_variables[i]);
+    return name;
+}
+
+static int set_auth_key(struct fi_ep_attr *endpoint, struct job_key key)
+{
+    uint8_t *copy = malloc(sizeof key); /* fi_freeinfo frees it */
+
+    if (!copy)
+        return wf_fail_memory("the job key");
+    memcpy(copy, &key, sizeof key);
+    free(endpoint->auth_key);
+    endpoint->auth_key = copy;
+    endpoint->auth_key_size = sizeof key;
+    return WEFT_OK;
+}
+
+int wf_credentials_attach(struct wf_provider *provider)
+{
+    const struct wf_quirks *quirks = provider->quirks;
+    size_t used = strlen(provider->dialect), room = sizeof provider->dialect - used;
+    const char *given, *name;
+
+    if (quirks->credential == WF_CREDENTIAL_NONE)
+        return WEFT_OK;
+    given = variable(quirks->credential_variable);
+    if (quirks->credential == WF_CREDENTIAL_LAUNCHER) {
+        /* cxi uses the first of the list, as it does for the host MPI. */
+        if (*given)
+            snprintf(provider->dialect + used, room, ", VNI %.*s", (int)strcspn(given, ","), given);
+        return WEFT_OK;
+    }
+    name = job_name(quirks);
+    if (*name || *given)
+        snprintf(provider->dialect + used, room, ", job key %04" PRIx64,
+                 digest(*name ? name : given).words[1] >> 16 & 0xffff);
+    if (*name && quirks->credential == WF_CREDENTIAL_AUTH_KEY)
+        return set_auth_key(provider->info->ep_attr, digest(name));
+    return WEFT_OK;
+}
+
+/* The variable is put back at once, so that a host MPI's domains keep the key they would have. */
+static int open_with_variable(const struct wf_provider *provider, struct fid_fabric *fabric,
+                              struct fid_domain **domain)
+{
+    const char *name = provider->quirks->credential_variable, *before = getenv(name);
+    struct job_key key = digest(job_name(provider->quirks));
+    char digits[2 * sizeof key + 1], *saved = before ? strdup(before) : NULL;
+    int result = -FI_ENOMEM;
+
+    snprintf(digits, sizeof digits, "%016" PRIx64 "%016" PRIx64, key.words[0], key.words[1]);
+    if ((saved || !before) && setenv(name, digits, 1) == 0) {
+        result = fi_domain(fabric, provider->info, domain, NULL);
+        if (saved)
+            setenv(name, saved, 1);
+        else
+            unsetenv(name);
+    }
+    free(saved);
+    return result;
+}
+
+int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
+                            struct fid_domain **domain)
+{
+    const struct wf_quirks *quirks = provider->quirks;
+    int result = quirks->credential == WF_CREDENTIAL_VARIABLE && *job_name(quirks)
+                     ? open_with_variable(provider, fabric, domain)
+                     : fi_domain(fabric, provider->info, domain, NULL);
+
+    if (result == 0)
+        return WEFT_OK;
+    return wf_fail(WEFT_ERR_FABRIC, "%s cannot open %s: %s%s%s",
+                   provider->info->fabric_attr->prov_name, provider->info->domain_attr->name,
+                   fi_strerror(-result), quirks->advice ? "; " : "",
+                   quirks->advice ? quirks->advice : "");
+}

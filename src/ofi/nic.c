@@ -1,0 +1,141 @@
+#include "ofi/nic.h"
+
+#include "base/util.h"
+
+#include <limits.h>
+#include <rdma/fabric.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* By PCI address, or else by name: the TCP providers give no address. */
+static hwloc_obj_t find_device(hwloc_topology_t topology, const struct fi_info *nic)
+{
+    const struct fi_bus_attr *bus = nic->nic ? nic->nic->bus_attr : NULL;
+    hwloc_obj_t device = NULL;
+
+    if (bus && bus->bus_type == FI_BUS_PCI)
+        device = hwloc_get_pcidev_by_busid(topology, bus->attr.pci.domain_id, bus->attr.pci.bus_id,
+                                           bus->attr.pci.device_id, bus->attr.pci.function_id);
+    if (device)
+        return device;
+    while ((device = hwloc_get_next_osdev(topology, device)))
+        if (device->name && strcmp(device->name, nic->domain_attr->name) == 0)
+            break;
+    return device;
+}
+
+/* The size of the smallest part of the machine that holds both the NIC and the rank. */
+static int distance(hwloc_topology_t topology, hwloc_const_cpuset_t binding,
+                    const struct fi_info *nic)
+{
+    hwloc_obj_t device, part;
+
+    if (!topology)
+        return 0;
+    device = find_device(topology, nic);
+    part = device ? hwloc_get_non_io_ancestor_obj(topology, device) : hwloc_get_root_obj(topology);
+    while (part->parent && !hwloc_bitmap_isincluded(binding, part->cpuset))
+        part = part->parent;
+    return hwloc_bitmap_weight(part->cpuset);
+}
+
+/*
+ * Launchers fill the groups of NICs (sockets, say) one by one or in turns. In turns, a group's
+ * ranks are `groups` apart and a plain remainder could give them all one NIC. Slipping a place
+ * whenever both cycles end together spreads either order evenly.
+ */
+static size_t turn(size_t host_rank, size_t nearest, size_t groups)
+{
+    size_t period = nearest;
+
+    while (period % groups != 0)
+        period += nearest;
+    return (host_rank + (groups > 1 ? host_rank / period : 0)) % nearest;
+}
+
+struct wf_nic_choice wf_nic_nearest(hwloc_topology_t topology, hwloc_const_cpuset_t binding,
+                                    struct fi_info *const *nics, size_t count, int host_rank)
+{
+    struct wf_nic_choice choice = {.nearest = 1};
+    int least = distance(topology, binding, nics[0]);
+    size_t skip;
+
+    for (size_t i = 1; i < count; i++) {
+        int this = distance(topology, binding, nics[i]);
+
+        if (this < least) {
+            least = this;
+            choice = (struct wf_nic_choice){.index = i};
+        }
+        choice.nearest += this == least;
+    }
+    skip = turn((size_t)host_rank, choice.nearest, (size_t)wf_max(1, count / choice.nearest));
+    while (skip > 0)
+        skip -= distance(topology, binding, nics[++choice.index]) == least;
+    return choice;
+}
+
+struct wf_nic_choice wf_nic_choose(struct fi_info *const *nics, size_t count, int host_rank)
+{
+    struct wf_nic_choice choice;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t binding;
+    bool known;
+
+    if (count == 1 || hwloc_topology_init(&topology) != 0)
+        return wf_nic_nearest(NULL, NULL, nics, count, host_rank);
+    /* A NIC's socket must stay in the tree when a cgroup keeps the job off its cores. */
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    binding = hwloc_bitmap_alloc();
+    known = binding && hwloc_topology_load(topology) == 0 &&
+            hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_THREAD) == 0;
+    choice = wf_nic_nearest(known ? topology : NULL, binding, nics, count, host_rank);
+    hwloc_bitmap_free(binding);
+    hwloc_topology_destroy(topology);
+    return choice;
+}
+
+static const char *next_name(const char *list, size_t *length)
+{
+    static const char separators[] = ", \t\r\n";
+
+    list += *length;
+    list += strspn(list, separators);
+    *length = strcspn(list, separators);
+    return list;
+}
+
+bool wf_nic_deal(const char *list, int host_rank, char *name, size_t room)
+{
+    size_t length = 0;
+    int count = 0;
+
+    for (const char *at = next_name(list, &length); length; at = next_name(at, &length))
+        count++;
+    if (count == 0)
+        return false;
+    for (int i = 0; i <= host_rank % count; i++)
+        list = next_name(list, &length);
+    snprintf(name, room, "%.*s", (int)length, list);
+    return true;
+}
+
+int wf_host_rank(int guess)
+{
+    /* Slurm is last: under mpirun its variable describes the launcher's daemon. */
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                            "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
+                                            "SLURM_LOCALID"};
+
+    for (size_t i = 0; i < WF_COUNT(variables); i++) {
+        const char *text = getenv(variables[i]);
+        char *end = NULL;
+        long rank = text ? strtol(text, &end, 10) : -1;
+
+        if (rank >= 0 && rank <= INT_MAX && end != text && !*end)
+            return (int)rank;
+    }
+    return guess > 0 ? guess : 0;
+}

@@ -1,0 +1,198 @@
+#include "ofi/provider_order.h"
+
+#include "base/util.h"
+#include "ofi/provider.h"
+
+#include <glob.h>
+#include <netinet/in.h>
+#include <rdma/fabric.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How likely other hosts are to reach an address, best first. */
+enum reach { REACH_WIDE, REACH_WIDE_IPV6, REACH_LINK, REACH_HOST };
+
+/* Each measure counts only where those before it are equal. Less is better. */
+enum measure {
+    BY_REQUEST,
+    BY_PROVIDER,
+    BY_LAYERS,
+    BY_INTERFACE_VARIABLE,
+    BY_LINK_STATE,
+    BY_SCOPE,
+    BY_HARDWARE,
+    BY_FAMILY,
+    BY_SPEED,
+    MEASURES,
+};
+
+static bool in_sysfs(const char *class, const char *name, const char *tail)
+{
+    char pattern[256];
+    glob_t found;
+    bool exists;
+
+    snprintf(pattern, sizeof pattern, "/sys/class/%s/%s%s", class, name, tail);
+    exists = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return exists;
+}
+
+/* True of a port and of a bond, VLAN or bridge over one; false of a container's bridge. */
+static bool has_hardware(const char *interface)
+{
+    return in_sysfs("net", interface, "{,/lower_*,/lower_*/lower_*}/device");
+}
+
+static enum reach reach(const struct fi_info *offer)
+{
+    const struct sockaddr_in *four = offer->src_addr;
+    const struct sockaddr_in6 *six = offer->src_addr;
+
+    if (!offer->src_addr ||
+        (offer->addr_format != FI_SOCKADDR && offer->addr_format != FI_SOCKADDR_IN &&
+         offer->addr_format != FI_SOCKADDR_IN6))
+        return REACH_WIDE;
+    if (four->sin_family == AF_INET) {
+        uint32_t address = ntohl(four->sin_addr.s_addr);
+
+        if (address >> 24 == IN_LOOPBACKNET)
+            return REACH_HOST;
+        return address >> 16 == (169U << 8 | 254U) ? REACH_LINK : REACH_WIDE;
+    }
+    if (four->sin_family != AF_INET6)
+        return REACH_WIDE;
+    if (IN6_IS_ADDR_LOOPBACK(&six->sin6_addr))
+        return REACH_HOST;
+    return IN6_IS_ADDR_LINKLOCAL(&six->sin6_addr) ? REACH_LINK : REACH_WIDE_IPV6;
+}
+
+/* Each TCP provider obeys only its own variable, but users cannot know which of them Weft takes. */
+static bool is_named_interface(const char *interface)
+{
+    const char *tcp = getenv("FI_TCP_IFACE"), *net = getenv("FI_NET_IFACE");
+
+    return (tcp && strcmp(tcp, interface) == 0) || (net && strcmp(net, interface) == 0);
+}
+
+static const struct fi_link_attr *link_of(const struct fi_info *offer)
+{
+    static const struct fi_link_attr unknown = {.state = FI_LINK_UNKNOWN};
+
+    return offer->nic && offer->nic->link_attr ? offer->nic->link_attr : &unknown;
+}
+
+bool wf_offer_is_default(const struct fi_info *offer)
+{
+    const char *provider = offer->fabric_attr->prov_name;
+
+    /* psm3 also offers itself over plain sockets, where tcp can sleep and it cannot. */
+    if (strcmp(provider, "psm3") == 0)
+        return in_sysfs("infiniband", offer->domain_attr->name, "");
+    return !wf_quirks_find(provider)->on_request;
+}
+
+static int64_t measure(const struct fi_info *offer, enum measure by)
+{
+    const char *provider = offer->fabric_attr->prov_name, *nic = offer->domain_attr->name;
+    const struct wf_quirks *quirks = wf_quirks_find(provider);
+
+    switch (by) {
+    case BY_REQUEST:
+        return !wf_offer_is_default(offer);
+    case BY_PROVIDER:
+        return quirks - wf_quirks_find("");
+    case BY_LAYERS:
+        return strchr(provider, ';') != NULL;
+    case BY_INTERFACE_VARIABLE:
+        return quirks->kernel_ip && !is_named_interface(nic);
+    case BY_LINK_STATE:
+        return link_of(offer)->state == FI_LINK_DOWN;
+    case BY_SCOPE:
+        return wf_max(reach(offer), REACH_WIDE_IPV6);
+    case BY_HARDWARE:
+        return quirks->kernel_ip && !has_hardware(nic);
+    case BY_FAMILY:
+        return offer->addr_format == FI_SOCKADDR_IN6;
+    default:
+        return -(int64_t)link_of(offer)->speed;
+    }
+}
+
+static int64_t compare(const struct fi_info *a, const struct fi_info *b)
+{
+    int64_t difference = 0;
+
+    for (enum measure by = 0; by < MEASURES && difference == 0; by++)
+        difference = measure(a, by) - measure(b, by);
+    return difference;
+}
+
+static bool same_provider(const struct fi_info *a, const struct fi_info *b)
+{
+    return strcmp(a->fabric_attr->prov_name, b->fabric_attr->prov_name) == 0;
+}
+
+bool wf_offers_alike(const struct fi_info *a, const struct fi_info *b)
+{
+    return same_provider(a, b) && strcmp(a->fabric_attr->name, b->fabric_attr->name) == 0 &&
+           a->addr_format == b->addr_format && a->ep_attr->protocol == b->ep_attr->protocol &&
+           compare(a, b) == 0;
+}
+
+static bool is_fit(const struct fi_info *offer)
+{
+    const char *unfit = wf_quirks_find(offer->fabric_attr->prov_name)->unfit_fabric;
+
+    return offer->domain_attr->name && offer->fabric_attr->name &&
+           !(unfit && strncmp(offer->fabric_attr->name, unfit, strlen(unfit)) == 0);
+}
+
+/* verbs lists a device again as NAME-xrc, which cannot talk to the plain form. */
+static bool same_nic(const struct fi_info *a, const struct fi_info *b)
+{
+    const char *first = a->domain_attr->name, *second = b->domain_attr->name;
+    size_t length = strlen(first);
+
+    return same_provider(a, b) && strncmp(first, second, length) == 0 &&
+           (!second[length] || strcmp(second + length, "-xrc") == 0);
+}
+
+static void drop(struct fi_info **link)
+{
+    struct fi_info *offer = *link;
+
+    *link = offer->next;
+    offer->next = NULL;
+    fi_freeinfo(offer);
+}
+
+struct fi_info *wf_offers_sort(struct fi_info *list)
+{
+    struct fi_info *sorted = NULL;
+
+    /* Stable, since libfabric has its reasons too: it lists faster interfaces first. */
+    while (list) {
+        struct fi_info *offer = list, **link = &sorted;
+
+        if (!is_fit(offer)) {
+            drop(&list);
+            continue;
+        }
+        while (*link && compare(*link, offer) <= 0)
+            link = &(*link)->next;
+        list = offer->next;
+        offer->next = *link;
+        *link = offer;
+    }
+    for (struct fi_info *kept = sorted; kept; kept = kept->next) {
+        for (struct fi_info **link = &kept->next; *link;) {
+            if (same_nic(kept, *link))
+                drop(link);
+            else
+                link = &(*link)->next;
+        }
+    }
+    return sorted;
+}

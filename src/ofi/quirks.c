@@ -1,0 +1,138 @@
+/* The one table of what fi_info does not tell. Sources are paths in libfabric 1.17 and 2.6. */
+#include "ofi/provider.h"
+
+#include <string.h>
+
+#define KIB INT64_C(1024)
+
+/*
+ * The hardware costs are not measured. They are the crossovers that MPICH (blocks) and Open MPI
+ * (copy or register) use on the same NICs. Where the NIC serves RMA alone, small transfers stay out
+ * of messages, which would need the target's CPU.
+ */
+#define COSTS(batch, copy)                                                                         \
+    {                                                                                              \
+        .chunk = 64 * KIB, .batch_max = (batch), .copy_max = (copy), .iovec_block = 16 * KIB,      \
+        .remote_block = 16 * KIB                                                                   \
+    }
+#define NIC_RMA_COSTS COSTS(0, 16 * KIB)
+#define HOST_RMA_COSTS COSTS(1 * KIB, 16 * KIB)
+#define SOFTWARE_COSTS COSTS(4 * KIB, 0)
+
+static const struct wf_quirks table[] = {
+    {
+        .name = "cxi",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .nic_atomics = true,
+        .credential = WF_CREDENTIAL_LAUNCHER,
+        .credential_variable = "SLINGSHOT_VNIS",
+        .advice = "the launcher must grant a VNI (SLINGSHOT_VNIS), also to a job on one node",
+        .costs = NIC_RMA_COSTS,
+        .source = "prov/cxi/src/cxip_{info,rma,nic}.c",
+    },
+    {
+        /* Ahead of opx, which drives the same NIC but ignores per-call flags in 1.17. */
+        .name = "psm2",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .credential = WF_CREDENTIAL_AUTH_KEY,
+        .credential_variable = "FI_PSM2_UUID",
+        .advice = "beside an MPI that uses PSM2, set PSM2_MULTI_EP=1 and leave a context free",
+        .costs = HOST_RMA_COSTS,
+        .source = "prov/psm2/src/psmx2_{init,domain,rma,wait}.c",
+    },
+    {
+        .name = "opx",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .credential = WF_CREDENTIAL_VARIABLE,
+        .credential_variable = "FI_OPX_UUID",
+        .costs = HOST_RMA_COSTS,
+        .source = "prov/opx/src/fi_opx_{domain,rma}.c",
+    },
+    {
+        .name = "gni",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .nic_atomics = true,
+        .no_wait_fd = true,
+        .one_local_range = true,
+        .advice = "the job needs credentials from the Cray launcher",
+        .costs = NIC_RMA_COSTS,
+        .source = "prov/gni/src/gnix_{atomic,cq,ep,fabric}.c (1.17)",
+    },
+    {
+        .name = "efa",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .unfit_fabric = "efa-direct", /* a message is one packet, and is lost without a receive */
+        .costs = HOST_RMA_COSTS,
+        .source = "prov/efa/src/efa_prov_info.c, man/fi_efa.7.md",
+    },
+    {
+        /* A write completes when the target's NIC has it, whatever the flags say. */
+        .name = "verbs",
+        .delivery = WF_DELIVERY_READ_BEHIND,
+        .costs = NIC_RMA_COSTS,
+        .source = "prov/rxm/src/rxm_{init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
+    },
+    {
+        .name = "psm3",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .credential = WF_CREDENTIAL_AUTH_KEY,
+        .credential_variable = "FI_PSM3_UUID",
+        .costs = HOST_RMA_COSTS,
+        .source = "prov/psm3/src/psmx3_{init,ep,rma,wait}.c",
+    },
+    {
+        /* The provider that 1.18 renamed to tcp. */
+        .name = "net",
+        .delivery = WF_DELIVERY_FLAG_LAST,
+        .kernel_ip = true,
+        .costs = SOFTWARE_COSTS,
+        .source = "prov/net/src/xnet_{attr,rma,progress}.c (1.17)",
+    },
+    {
+        .name = "tcp",
+        .delivery = WF_DELIVERY_FLAG_LAST,
+        .kernel_ip = true,
+        .costs = SOFTWARE_COSTS,
+        .source = "prov/tcp/src/xnet_{attr,rma,progress}.c, prov/rxm/src/rxm_rma.c",
+    },
+    {
+        .name = "shm",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .on_request = true,
+        .costs = SOFTWARE_COSTS,
+        .source = "prov/shm/src/smr_{cq,ep,rma}.c",
+    },
+    {
+        .name = "sockets",
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .on_request = true,
+        .kernel_ip = true,
+        .costs = SOFTWARE_COSTS,
+        .source = "prov/sockets/src/sock_{cq,progress}.c",
+    },
+    {
+        /* Assumes nothing that libfabric's manual does not promise. */
+        .delivery = WF_DELIVERY_FLAG_EACH,
+        .no_wait_fd = true,
+        .on_request = true,
+        .costs = HOST_RMA_COSTS,
+        .source = "man/fi_cq.3.md",
+    },
+};
+
+const struct wf_quirks *wf_quirks_find(const char *provider)
+{
+    /* ofi_rxd builds RMA out of datagrams, so nothing known of the provider below it holds. */
+    size_t length = strstr(provider, ";ofi_rxd") ? 0 : strcspn(provider, ";");
+    const struct wf_quirks *row = table;
+
+    while (row->name && (strlen(row->name) != length || strncmp(row->name, provider, length) != 0))
+        row++;
+    return row;
+}
