@@ -1,0 +1,50 @@
+/* What each real provider demands and promises. */
+#ifndef STRICT_PROFILE_H
+#define STRICT_PROFILE_H
+
+#include <rdma/fabric.h>
+#include <rdma/fi_domain.h>
+#include <stdbool.h>
+
+enum verb { SEND, RECEIVE, WRITE, READ, ATOMIC, FETCH, COMPARE };
+
+enum waiting {
+    WAIT_FD,      /* the descriptor fires once fi_trywait has armed it */
+    WAIT_SILENT,  /* there is a descriptor, but work does not make it fire */
+    WAIT_IGNORED, /* FI_WAIT_FD is accepted, but FI_GETWAIT fails */
+    WAIT_REFUSED,
+};
+
+enum credential { CREDENTIAL_NONE, CREDENTIAL_PSM2, CREDENTIAL_OPX, CREDENTIAL_CXI };
+
+struct profile {
+    const char *name, *provider, *domain;
+    uint64_t mode;
+    int mr_needed, mr_if_offered;
+    size_t key_size;
+
+    size_t iov_limit;           /* as reported */
+    size_t rma_local_iov_limit; /* where RMA takes fewer local entries than reported */
+    size_t inject_size, max_msg_size;
+
+    uint64_t order;
+    uint64_t order_lost_to_atomics;
+    bool order_only_if_asked;
+    size_t raw_size, war_size, waw_size;
+    bool delivery_flag_ignored; /* on writes */
+
+    bool rma_needs_polling; /* of the target */
+    bool nic_atomics;       /* else the target's CPU runs them as it polls */
+    bool aligned_results;   /* of fetching atomics */
+    size_t atomic_bytes;    /* a call; 0 is one element */
+    /* A bit for each datatype that takes the operation. */
+    unsigned (*atomic_types)(enum fi_op op);
+
+    enum waiting waiting;
+    enum credential credential;
+};
+
+/* Null if there is none of that name. */
+const struct profile *profile_find(const char *name);
+
+#endif
