@@ -1,3 +1,121 @@
-dnl Finds the MPIs to build front ends for.
-AC_DEFUN([WEFT_CHECK_MPI], [])
-AC_DEFUN([WEFT_MPI_SUMMARY], [])
+dnl Finds the MPIs to build front ends for. Each is asked about through its compiler wrapper.
+
+dnl _WEFT_MPICC(variable, value of --with, usual name, option, what its answer must hold)
+AC_DEFUN([_WEFT_MPICC], [
+AS_CASE([$2],
+    [no], [weft_candidates=],
+    [yes|auto], [weft_candidates="$3 mpicc"],
+    [weft_candidates="$2/bin/mpicc $2"])
+$1=
+for weft_mpicc in $weft_candidates; do
+    AS_IF([$weft_mpicc $4 2>/dev/null | grep -i '$5' >/dev/null],
+        [$1=$(command -v $weft_mpicc); break])
+done
+AC_SUBST([$1])
+])
+
+dnl _WEFT_LEFT_OUT(variable for the summary, value of --with, name, reason)
+AC_DEFUN([_WEFT_LEFT_OUT], [
+AS_CASE([$2],
+    [no], [$1="left out, as asked"],
+    [auto], [$1="left out: $4"],
+    [AC_MSG_ERROR([cannot build for $3: $4])])
+])
+
+AC_DEFUN([_WEFT_CHECK_OPENMPI], [
+AC_ARG_WITH([openmpi],
+    [AS_HELP_STRING([--with-openmpi=PREFIX|MPICC], [the Open MPI to build the component for])],
+    [], [with_openmpi=auto])
+AC_ARG_WITH([openmpi-source],
+    [AS_HELP_STRING([--with-openmpi-source=DIR[[:BUILD]]],
+        [its configured source tree, and build folder, if it has no internal headers installed])],
+    [AS_IF([test "$with_openmpi" = auto], [with_openmpi=yes])])
+
+AC_MSG_CHECKING([for Open MPI and its internal headers])
+have_openmpi=no
+_WEFT_MPICC([OPENMPI_MPICC], [$with_openmpi], [mpicc.openmpi], [--showme:version], [Open MPI])
+AS_IF([test -z "$OPENMPI_MPICC"],
+    [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI], [found no mpicc of Open MPI])], [
+    weft_version=$($OPENMPI_MPICC --showme:version | sed 's/.*Open MPI \(@<:@^ @:>@*\).*/\1/')
+    OPENMPI_LIBS=$($OPENMPI_MPICC --showme:link)
+    dnl Open MPI's headers do not pass our warnings.
+    for weft_dir in $(AS_ECHO(["$with_openmpi_source"]) | tr : ' '); do
+        weft_dir=$(cd "$weft_dir" && pwd) || AC_MSG_ERROR([--with-openmpi-source: no such folder])
+        for weft_part in . opal/include orte/include ompi/include; do
+            OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_dir/$weft_part"
+        done
+    done
+    for weft_dir in $($OPENMPI_MPICC --showme:incdirs); do
+        AS_IF([test "$weft_dir" != /usr/include],
+            [OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_dir"])
+        AS_IF([test -d "$weft_dir/openmpi"],
+            [OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_dir/openmpi"])
+    done
+    OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS $HWLOC_CFLAGS $PMIX_CFLAGS"
+
+    weft_cppflags=$CPPFLAGS
+    CPPFLAGS="$OPENMPI_CPPFLAGS $CPPFLAGS"
+    AS_CASE([$weft_version], [4.1.*|5.0.*], [
+        weft_series=$(AS_ECHO(["$weft_version"]) | cut -d. -f1,2 | tr -d .)
+        AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+            #include <ompi_config.h>
+            #include <ompi/request/request.h>
+            #include <ompi/win/win.h>
+            _Static_assert(OMPI_MAJOR_VERSION * 10 + OMPI_MINOR_VERSION == $weft_series, "");]])],
+            [have_openmpi=yes weft_openmpi="mca_osc_weft.so, for $weft_version ($OPENMPI_MPICC)"],
+            [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
+                [found no internal headers of $weft_version; name its configured source tree with --with-openmpi-source])])],
+        [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
+            [$weft_version is neither 4.1 nor 5.0])])
+    CPPFLAGS=$weft_cppflags
+])
+AC_MSG_RESULT([$have_openmpi])
+AC_SUBST([OPENMPI_CPPFLAGS])
+AC_SUBST([OPENMPI_LIBS])
+AM_CONDITIONAL([HAVE_OPENMPI], [test "$have_openmpi" = yes])
+])
+
+AC_DEFUN([_WEFT_CHECK_MPICH], [
+AC_ARG_WITH([mpich],
+    [AS_HELP_STRING([--with-mpich=PREFIX|MPICC], [the MPICH to build libweft-mpich with])],
+    [], [with_mpich=auto])
+
+AC_MSG_CHECKING([for MPICH])
+have_mpich=no
+_WEFT_MPICC([MPICH_MPICC], [$with_mpich], [mpicc.mpich], [-v], [for MPICH])
+AS_IF([test -z "$MPICH_MPICC"],
+    [_WEFT_LEFT_OUT([weft_mpich], [$with_mpich], [MPICH], [found no mpicc of MPICH])], [
+    weft_version=$($MPICH_MPICC -v 2>/dev/null | sed -n 's/.*for MPICH version //p')
+    for weft_flag in $($MPICH_MPICC -show); do
+        AS_CASE([$weft_flag],
+            [-I/usr/include], [],
+            [-I*], [MPICH_CPPFLAGS="$MPICH_CPPFLAGS -isystem ${weft_flag@%:@-I}"],
+            [-L*], [MPICH_LIBS="$MPICH_LIBS $weft_flag -R${weft_flag@%:@-L}"],
+            [-l*], [MPICH_LIBS="$MPICH_LIBS $weft_flag"])
+    done
+
+    weft_cppflags=$CPPFLAGS
+    CPPFLAGS="$MPICH_CPPFLAGS $CPPFLAGS"
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+        #include <mpi.h>
+        _Static_assert(MPICH_NUMVERSION >= 40000000, "");]])],
+        [have_mpich=yes weft_mpich="libweft-mpich.so, built with $weft_version ($MPICH_MPICC)"],
+        [_WEFT_LEFT_OUT([weft_mpich], [$with_mpich], [MPICH], [found no mpi.h of 4.0 or later])])
+    CPPFLAGS=$weft_cppflags
+])
+AC_MSG_RESULT([$have_mpich])
+AC_SUBST([MPICH_CPPFLAGS])
+AC_SUBST([MPICH_LIBS])
+AM_CONDITIONAL([HAVE_MPICH], [test "$have_mpich" = yes])
+])
+
+AC_DEFUN([WEFT_CHECK_MPI], [
+_WEFT_CHECK_OPENMPI
+_WEFT_CHECK_MPICH
+AC_PATH_PROG([LDD], [ldd], [/usr/bin/ldd])
+])
+
+AC_DEFUN([WEFT_MPI_SUMMARY], [
+AS_ECHO(["  Open MPI:   $weft_openmpi
+  MPICH:      $weft_mpich"])
+])

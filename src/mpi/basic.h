@@ -1,0 +1,14 @@
+/* MPI's predefined datatypes as Weft's, which go by representation. */
+#ifndef WF_MPI_BASIC_H
+#define WF_MPI_BASIC_H
+
+#include "host.h"
+
+/* For a type that Weft cannot compute with, such as MPI_2COMPLEX or MPI_UB. It moves as bytes. */
+enum { WF_BASIC_OPAQUE = -1 };
+
+/* Each gives an enum weft_basic or WF_BASIC_OPAQUE. `size` is the host's, as Fortran's vary. */
+int wf_basic_named(MPI_Datatype handle, int64_t size);
+int wf_basic_f90(int combiner, const int *arguments, int64_t size);
+
+#endif

@@ -1,0 +1,206 @@
+#include "content.h"
+
+#include "construct.h"
+#include "error.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What unused contents may hold. */
+enum { IDLE_COUNT = 1024, IDLE_WORDS = 512 * 1024, FIRST_BUCKETS = 256 };
+
+/* The host is never called under this lock: it calls us under its own when a type dies. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static struct wf_content *first_buckets[FIRST_BUCKETS], **buckets = first_buckets;
+static size_t bucket_count = FIRST_BUCKETS, content_count;
+
+static struct {
+    struct wf_content *oldest, *newest;
+    size_t count, words;
+} idle;
+
+static void lock(void)
+{
+    if (wf_host_threaded())
+        pthread_mutex_lock(&mutex);
+}
+
+static void unlock(void)
+{
+    if (wf_host_threaded())
+        pthread_mutex_unlock(&mutex);
+}
+
+static uint64_t hash_of(const struct wf_recipe *recipe)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < recipe->length; i++)
+        hash = ((hash << 23 | hash >> 41) ^ (uint64_t)recipe->words[i]) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
+static struct wf_content **bucket_of(uint64_t hash)
+{
+    return &buckets[hash & (bucket_count - 1)];
+}
+
+static void insert(struct wf_content *content)
+{
+    struct wf_content **bucket = bucket_of(content->hash);
+
+    content->next_in_bucket = *bucket;
+    *bucket = content;
+}
+
+/* Without memory the chains only get longer. */
+static void grow(void)
+{
+    struct wf_content **old = buckets, **more = calloc(2 * bucket_count, sizeof *more);
+    size_t old_count = bucket_count;
+
+    if (!more)
+        return;
+    buckets = more;
+    bucket_count *= 2;
+    for (size_t i = 0; i < old_count; i++)
+        for (struct wf_content *content = old[i], *next; content; content = next) {
+            next = content->next_in_bucket;
+            insert(content);
+        }
+    if (old != first_buckets)
+        free(old);
+}
+
+static void leave_idle(struct wf_content *content)
+{
+    *(content->older ? &content->older->newer : &idle.oldest) = content->newer;
+    *(content->newer ? &content->newer->older : &idle.newest) = content->older;
+    idle.count--;
+    idle.words -= content->weight;
+}
+
+static void hold(struct wf_content *content)
+{
+    if (content->references++ == 0)
+        leave_idle(content);
+}
+
+static void drop(struct wf_content *content)
+{
+    if (--content->references > 0)
+        return;
+    content->older = idle.newest;
+    content->newer = NULL;
+    *(idle.newest ? &idle.newest->newer : &idle.oldest) = content;
+    idle.newest = content;
+    idle.count++;
+    idle.words += content->weight;
+}
+
+static void evict(struct wf_content *content)
+{
+    struct wf_content **link = bucket_of(content->hash);
+
+    leave_idle(content);
+    while (*link != content)
+        link = &(*link)->next_in_bucket;
+    *link = content->next_in_bucket;
+    content_count--;
+    for (size_t i = content->length - content->parts; i < content->length; i++)
+        drop(wf_content_at(content->words[i]));
+    weft_type_free(content->type);
+    free(content);
+}
+
+WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_content **added)
+{
+    size_t bytes = recipe->length * sizeof *recipe->words;
+    struct wf_content *content = malloc(sizeof *content + bytes);
+
+    if (!content)
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a datatype");
+    *content = (struct wf_content){
+        .references = 1,
+        .weight = recipe->length,
+        .hash = hash,
+        .length = recipe->length,
+        .parts = recipe->parts,
+    };
+    int error = wf_construct(recipe, &content->type);
+    if (error) {
+        free(content);
+        return error;
+    }
+    wf_host_tag_init(&content->tag);
+    memcpy(content->words, recipe->words, bytes);
+    for (size_t i = recipe->length - recipe->parts; i < recipe->length; i++) {
+        struct wf_content *part = wf_content_at(recipe->words[i]);
+
+        hold(part);
+        if (content->weight <= IDLE_WORDS) /* shared parts could double it at every level */
+            content->weight += part->weight;
+    }
+    if (++content_count > bucket_count)
+        grow();
+    insert(content);
+    *added = content;
+    return MPI_SUCCESS;
+}
+
+static bool matches(const struct wf_content *content, const struct wf_recipe *recipe, uint64_t hash)
+{
+    return content->hash == hash && content->length == recipe->length &&
+           memcmp(content->words, recipe->words, recipe->length * sizeof *recipe->words) == 0;
+}
+
+int wf_content_get(const struct wf_recipe *recipe, struct wf_content **content)
+{
+    uint64_t hash = hash_of(recipe);
+    int error = MPI_SUCCESS;
+
+    lock();
+    struct wf_content *found = *bucket_of(hash);
+    while (found && !matches(found, recipe, hash))
+        found = found->next_in_bucket;
+    if (found)
+        hold(*content = found);
+    else
+        error = add(recipe, hash, content);
+    unlock();
+    return error;
+}
+
+int wf_content_commit(struct wf_content *content)
+{
+    int result = WEFT_OK;
+
+    if (atomic_load_explicit(&content->committed, memory_order_acquire))
+        return MPI_SUCCESS;
+    lock(); /* another thread may be building on this type */
+    if (!content->committed) {
+        result = weft_type_commit(content->type);
+        content->committed = result == WEFT_OK;
+    }
+    unlock();
+    return wf_mpi_class(result);
+}
+
+void wf_content_release(struct wf_content *content)
+{
+    lock();
+    drop(content);
+    while (idle.count > IDLE_COUNT || idle.words > IDLE_WORDS)
+        evict(idle.oldest);
+    unlock();
+}
+
+void wf_content_purge(void)
+{
+    lock();
+    while (idle.oldest)
+        evict(idle.oldest);
+    unlock();
+}

@@ -1,0 +1,47 @@
+/*
+ * Imported datatypes, one for each distinct recipe however many MPI handles have it. Those that no
+ * handle uses are kept for a while, because programs build, use and free the same types in loops.
+ */
+#ifndef WF_MPI_CONTENT_H
+#define WF_MPI_CONTENT_H
+
+#include "host.h"
+
+/* One level of a datatype. */
+struct wf_recipe {
+    /*
+     * The combiner, its constructor's numbers in the constructor's order, and then the addresses of
+     * `parts` contents. A predefined type is MPI_COMBINER_NAMED, a basic type and a size.
+     */
+    int64_t *words;
+    size_t length, parts;
+    int64_t size, lower_bound, extent; /* the host's */
+};
+
+struct wf_content {
+    struct wf_host_tag tag;
+    weft_type *type;
+    _Atomic bool committed;
+    struct wf_content *next_in_bucket, *older, *newer;
+    size_t references;
+    size_t weight; /* words that this keeps alive, with those of its parts */
+    uint64_t hash;
+    size_t length, parts;
+    int64_t words[];
+};
+
+static inline struct wf_content *wf_content_at(int64_t word)
+{
+    return (struct wf_content *)(intptr_t)word;
+}
+
+/* Finds or builds the content, and takes a reference. Like the next, it gives an MPI error class.
+ */
+int wf_content_get(const struct wf_recipe *recipe, struct wf_content **content);
+int wf_content_commit(struct wf_content *content);
+void wf_content_release(struct wf_content *content);
+
+/* Frees all that no handle uses. */
+void wf_content_purge(void);
+
+#endif

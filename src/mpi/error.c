@@ -1,0 +1,53 @@
+#include "error.h"
+
+#include <stdio.h>
+
+/* Null when the cause is Weft's own. */
+static _Thread_local const char *own_cause;
+
+static const int classes[] = {
+    [-WEFT_ERR_ARG] = MPI_ERR_ARG,           [-WEFT_ERR_BUFFER] = MPI_ERR_BUFFER,
+    [-WEFT_ERR_COUNT] = MPI_ERR_COUNT,       [-WEFT_ERR_TYPE] = MPI_ERR_TYPE,
+    [-WEFT_ERR_RANK] = MPI_ERR_RANK,         [-WEFT_ERR_OP] = MPI_ERR_OP,
+    [-WEFT_ERR_WIN] = MPI_ERR_WIN,           [-WEFT_ERR_SIZE] = MPI_ERR_SIZE,
+    [-WEFT_ERR_DISP] = MPI_ERR_DISP,         [-WEFT_ERR_RANGE] = MPI_ERR_RMA_RANGE,
+    [-WEFT_ERR_SYNC] = MPI_ERR_RMA_SYNC,     [-WEFT_ERR_ASSERT] = MPI_ERR_ASSERT,
+    [-WEFT_ERR_LOCKTYPE] = MPI_ERR_LOCKTYPE, [-WEFT_ERR_FLAVOR] = MPI_ERR_RMA_FLAVOR,
+    [-WEFT_ERR_ATTACH] = MPI_ERR_RMA_ATTACH, [-WEFT_ERR_SHARED] = MPI_ERR_RMA_SHARED,
+    [-WEFT_ERR_HINT] = MPI_ERR_INFO_VALUE,   [-WEFT_ERR_NOMEM] = MPI_ERR_NO_MEM,
+};
+
+int wf_mpi_class(int result)
+{
+    size_t index = (size_t)-result;
+
+    if (result == WEFT_OK)
+        return MPI_SUCCESS;
+    own_cause = NULL;
+    return index < WF_COUNT(classes) && classes[index] ? classes[index] : MPI_ERR_OTHER;
+}
+
+void wf_mpi_set_cause(const char *cause)
+{
+    own_cause = cause;
+}
+
+static bool is_fatal(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL;
+}
+
+void wf_mpi_explain(MPI_Errhandler handler)
+{
+    if (is_fatal(handler))
+        fprintf(stderr, "weft: error: %s\n", own_cause ? own_cause : weft_last_error());
+}
+
+int wf_mpi_raise_result(struct wf_mpi_win *win, int result)
+{
+    return wf_host_raise(win, wf_mpi_class(result));
+}

@@ -1,0 +1,60 @@
+/* MPI datatypes as Weft's. */
+#ifndef WF_MPI_IMPORT_H
+#define WF_MPI_IMPORT_H
+
+#include "content.h"
+#include "error.h"
+
+/* What MPI_Type_get_envelope_c() and MPI_Type_get_contents_c() tell. */
+struct wf_description {
+    int combiner;
+    size_t integer_count, address_count, large_count, part_count;
+    int *integers;
+    MPI_Aint *addresses;
+    MPI_Count *large;
+    MPI_Datatype *parts;
+};
+
+static inline bool wf_is_f90(int combiner)
+{
+    return combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
+           combiner == MPI_COMBINER_F90_COMPLEX;
+}
+
+/* Each front end has its own of these. */
+
+/* Raises the error on `win` if `handle` is not a committed datatype. */
+int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle);
+void wf_host_envelope(MPI_Datatype handle, struct wf_description *description);
+void wf_host_contents(MPI_Datatype handle, struct wf_description *description);
+void wf_host_release_part(MPI_Datatype part);
+void wf_host_bounds(MPI_Datatype handle, struct wf_recipe *recipe);
+
+/* Takes over a reference, until the datatype dies; at once, on failure or if it has one already. */
+int wf_host_remember(MPI_Datatype handle, struct wf_content *content);
+struct wf_content *wf_host_recall(MPI_Datatype handle);
+
+/* Lets wf_host_known() find a remembered handle, whose content is now committed. */
+void wf_host_admit(MPI_Datatype handle, struct wf_content *content);
+
+/* Gives an MPI error class. The content lives as long as the datatype. */
+int wf_mpi_import(MPI_Datatype handle, struct wf_content **content);
+
+struct wf_found {
+    const weft_type *type;
+    int raised; /* if not MPI_SUCCESS, what the MPI call is to return */
+};
+
+struct wf_found wf_mpi_first_use(struct wf_mpi_win *win, int64_t count, MPI_Datatype handle);
+
+/* The type of `count` items in a transfer on `win`. */
+static inline struct wf_found wf_mpi_type(struct wf_mpi_win *win, int64_t count,
+                                          MPI_Datatype handle)
+{
+    const weft_type *type = wf_host_known(handle);
+
+    return WF_LIKELY(type) ? (struct wf_found){type, MPI_SUCCESS}
+                           : wf_mpi_first_use(win, count, handle);
+}
+
+#endif

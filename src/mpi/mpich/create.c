@@ -1,0 +1,205 @@
+/* Creating and freeing windows. */
+#include "parts.h"
+#include "window.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+struct wf_table wf_windows;
+
+int wf_host_raise(struct wf_mpi_win *win, int error)
+{
+    MPI_Errhandler handler;
+
+    if (WF_PMPI(Win_get_errhandler)(win->handle, &handler) == MPI_SUCCESS) {
+        wf_mpi_explain(handler);
+        WF_PMPI(Errhandler_free)(&handler);
+    }
+    WF_PMPI(Win_call_errhandler)(win->handle, error);
+    return error;
+}
+
+static int raise_on_comm(MPI_Comm comm, int error)
+{
+    MPI_Errhandler handler;
+
+    if (WF_PMPI(Comm_get_errhandler)(comm, &handler) == MPI_SUCCESS) {
+        wf_mpi_explain(handler);
+        WF_PMPI(Errhandler_free)(&handler);
+    }
+    WF_PMPI(Comm_call_errhandler)(comm, error);
+    return error;
+}
+
+int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
+{
+    MPI_Request request;
+    int error = WF_PMPI(Iallgather)(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
+
+    return error ? error : wf_mpich_wait(&request);
+}
+
+/* So that a rank that failed before Weft's creation does not leave the others waiting in it. */
+static int agree(MPI_Comm comm, int error)
+{
+    MPI_Request request;
+    int worst;
+
+    if (WF_PMPI(Iallreduce)(&error, &worst, 1, MPI_INT, MPI_MAX, comm, &request) ||
+        wf_mpich_wait(&request))
+        return wf_mpi_fail(MPI_ERR_OTHER, "MPICH's collective failed");
+    if (worst && !error)
+        return wf_mpi_fail(worst, "another rank could not create its part of the window");
+    return error;
+}
+
+/* Local. It does not use MPI_COMM_SELF, which a program that has only sessions lacks. */
+static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
+{
+    MPI_Group only_me;
+    MPI_Comm self;
+    int rank;
+
+    WF_PMPI(Comm_rank)(comm, &rank);
+    if (WF_PMPI(Comm_group)(comm, &win->group) ||
+        WF_PMPI(Group_incl)(win->group, 1, &rank, &only_me))
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of groups");
+
+    int error = WF_PMPI(Comm_create_group)(comm, only_me, 0, &self);
+    WF_PMPI(Group_free)(&only_me);
+    if (!error) {
+        WF_PMPI(Comm_set_errhandler)(self, MPI_ERRORS_RETURN);
+        error = WF_PMPI(Win_create)(NULL, 0, 1, MPI_INFO_NULL, self, &win->handle);
+        WF_PMPI(Comm_free)(&self);
+    }
+    if (error) {
+        win->handle = MPI_WIN_NULL;
+        return wf_mpi_fail(MPI_ERR_OTHER, "MPICH could not make a window handle; each takes one "
+                                          "of its 2048 communicators");
+    }
+    if (!wf_table_slot(&wf_windows, win->handle))
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
+    return MPI_SUCCESS;
+}
+
+static void discard(struct wf_mpi_win *win)
+{
+    if (win->group != MPI_GROUP_NULL)
+        WF_PMPI(Group_free)(&win->group);
+    free(win);
+}
+
+static int create_window(struct wf_creation *creation, MPI_Info info, bool has_outputs,
+                         struct wf_mpi_win **created)
+{
+    struct wf_mpi_win *win = malloc(sizeof *win);
+    const char **hints = NULL;
+
+    if (!win) {
+        agree(creation->comm, MPI_ERR_NO_MEM);
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
+    }
+    *win = (struct wf_mpi_win){.group = MPI_GROUP_NULL, .handle = MPI_WIN_NULL};
+
+    int error = has_outputs ? wf_mpich_hints(info, &hints)
+                            : wf_mpi_fail(MPI_ERR_ARG, "an output argument is null");
+    creation->hints = hints;
+    error = agree(creation->comm, error ? error : create_handle(win, creation->comm));
+    if (!error)
+        error = wf_mpi_create(creation, &win->weft);
+    free(hints);
+    if (error) {
+        if (win->handle != MPI_WIN_NULL)
+            WF_PMPI(Win_free)(&win->handle);
+        discard(win);
+        return error;
+    }
+    win->base = creation->base;
+    win->size = (MPI_Aint)creation->size;
+    win->disp_unit = creation->disp_unit <= INT_MAX ? (int)creation->disp_unit : MPI_UNDEFINED;
+    win->flavor = creation->flavor;
+    win->model = MPI_WIN_UNIFIED;
+    *wf_table_slot(&wf_windows, win->handle) = *created = win;
+    return MPI_SUCCESS;
+}
+
+/* `base` is the memory itself for MPI_Win_create(), and otherwise where its address goes. */
+static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
+                  MPI_Comm comm, MPI_Win *handle)
+{
+    bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+    struct wf_creation creation = {comm, flavor, allocates ? NULL : base, size, disp_unit, NULL};
+    struct wf_mpi_win *win;
+    int inter, error = WF_PMPI(Comm_test_inter)(comm, &inter);
+
+    if (handle)
+        *handle = MPI_WIN_NULL;
+    if (error)
+        return error;
+    if (inter)
+        return raise_on_comm(comm,
+                             wf_mpi_fail(MPI_ERR_COMM, "a window needs an intracommunicator"));
+    error = wf_mpich_enter(comm);
+    if (error)
+        return raise_on_comm(comm, agree(comm, error));
+    error = create_window(&creation, info, handle && (base || !allocates), &win);
+    if (error) {
+        wf_mpich_leave();
+        return raise_on_comm(comm, error);
+    }
+    if (allocates)
+        *(void **)base = win->base;
+    *handle = win->handle;
+    return MPI_SUCCESS;
+}
+
+#define CREATIONS(suffix, unit_type)                                                               \
+    WF_ENTRY(Win_create##suffix, (void *base, MPI_Aint size, unit_type disp_unit, MPI_Info info,   \
+                                  MPI_Comm comm, MPI_Win *handle))                                 \
+    {                                                                                              \
+        return create(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, handle);           \
+    }                                                                                              \
+    WF_ENTRY(Win_allocate##suffix, (MPI_Aint size, unit_type disp_unit, MPI_Info info,             \
+                                    MPI_Comm comm, void *base, MPI_Win *handle))                   \
+    {                                                                                              \
+        return create(MPI_WIN_FLAVOR_ALLOCATE, base, size, disp_unit, info, comm, handle);         \
+    }                                                                                              \
+    WF_ENTRY(Win_allocate_shared##suffix, (MPI_Aint size, unit_type disp_unit, MPI_Info info,      \
+                                           MPI_Comm comm, void *base, MPI_Win *handle))            \
+    {                                                                                              \
+        return create(MPI_WIN_FLAVOR_SHARED, base, size, disp_unit, info, comm, handle);           \
+    }
+
+CREATIONS(, int)
+CREATIONS(_c, MPI_Aint)
+
+WF_ENTRY(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *handle))
+{
+    return create(MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm, handle);
+}
+
+WF_ENTRY(Win_free, (MPI_Win * handle))
+{
+    struct wf_mpi_win *win = handle ? wf_table_get(&wf_windows, *handle) : NULL;
+
+    if (!win)
+        return WF_PMPI(Win_free)(handle);
+    if (win->weft) { /* null if an earlier call failed half way */
+        int result = weft_win_free(win->weft);
+
+        if (wf_mpi_is_freed(result))
+            win->weft = NULL;
+        if (result != WEFT_OK)
+            return wf_mpi_raise_result(win, result);
+    }
+
+    /* The table keeps the window while MPICH runs delete callbacks, which may read attributes. */
+    int error = WF_PMPI(Win_free)(handle);
+    if (error)
+        return error;
+    void *expected = win; /* another thread's new window may have the handle by now */
+    atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);
+    discard(win);
+    wf_mpich_leave();
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,32 @@
+/* The parts of the MPICH front end. */
+#ifndef WF_MPI_PARTS_H
+#define WF_MPI_PARTS_H
+
+#include "error.h"
+
+/*
+ * Each window, from before its creation, holds Weft started and the two progress engines linked.
+ * The first gives an MPI error class.
+ */
+int wf_mpich_enter(MPI_Comm comm);
+void wf_mpich_leave(void);
+
+/* One turn of MPICH's progress engine. */
+void wf_mpich_poke(void);
+
+/* Waits for a request of MPICH's, and serves other ranks meanwhile. */
+int wf_mpich_wait(MPI_Request *request);
+
+/* A request that never completes by itself. */
+int wf_mpich_idle_request(MPI_Request *request);
+
+/* Gives `pending` up to an MPI request. Raises its error. */
+int wf_mpich_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);
+
+/* The keys and values of `info`, in one block to free(). Gives an MPI error class. */
+int wf_mpich_hints(MPI_Info info, const char ***hints);
+
+/* After MPICH has shut down, and its keyvals with it. */
+void wf_mpich_forget_types(void);
+
+#endif

@@ -1,0 +1,181 @@
+/* Starts and stops Weft beside MPICH, and lets whichever of the two waits drive the other. */
+#include "parts.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+
+enum { ASYNC_AGAIN = 0, ASYNC_DONE = 1, DEFAULT_STREAM = 0 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool started, finalizing;
+static size_t windows;
+static _Atomic size_t sessions;
+
+/* Asking about it runs MPICH's progress engine. A probe would need a communicator. */
+static _Atomic MPI_Request idle_request = MPI_REQUEST_NULL;
+
+/* A hook that was started in an earlier generation retires. */
+static _Atomic uintptr_t generation;
+
+void wf_mpich_poke(void)
+{
+    MPI_Request request = idle_request;
+    int done;
+
+    if (request != MPI_REQUEST_NULL)
+        WF_PMPI(Request_get_status)(request, &done, MPI_STATUS_IGNORE);
+}
+
+static void drive_host(void *context)
+{
+    (void)context;
+    wf_mpich_poke();
+}
+
+static int drive_weft(void *thing)
+{
+    if ((uintptr_t)WF_PMPI(async_get_state)(thing) != generation)
+        return ASYNC_DONE;
+    weft_progress();
+    return ASYNC_AGAIN;
+}
+
+int wf_mpich_wait(MPI_Request *request)
+{
+    int done, error;
+
+    /* MPICH never yields, which takes milliseconds a step where ranks share cores. */
+    while (!(error = WF_PMPI(Test)(request, &done, MPI_STATUS_IGNORE)) && !done)
+        if (weft_progress() == 0)
+            sched_yield();
+    return error;
+}
+
+static bool has_world(void)
+{
+    int initialized, finalized;
+
+    WF_PMPI(Initialized)(&initialized);
+    WF_PMPI(Finalized)(&finalized);
+    return initialized && !finalized;
+}
+
+static int start(MPI_Comm comm)
+{
+    struct weft_host host = {.struct_size = sizeof host, .progress = drive_host};
+
+    WF_PMPI(Comm_rank)(has_world() ? MPI_COMM_WORLD : comm, &host.world_rank);
+
+    int result = weft_init(&host);
+    started = result == WEFT_OK;
+    return wf_mpi_class(result);
+}
+
+static int link_engines(void)
+{
+    MPI_Request request;
+
+    if (wf_mpich_idle_request(&request))
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of requests");
+    idle_request = request;
+    if (WF_PMPI(async_start) && !finalizing)
+        WF_PMPI(async_start)(drive_weft, (void *)generation, DEFAULT_STREAM);
+    return MPI_SUCCESS;
+}
+
+int wf_mpich_enter(MPI_Comm comm)
+{
+    pthread_mutex_lock(&mutex);
+    int error = started ? MPI_SUCCESS : start(comm);
+    if (!error && windows == 0)
+        error = link_engines();
+    if (!error)
+        windows++;
+    pthread_mutex_unlock(&mutex);
+    return error;
+}
+
+void wf_mpich_leave(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (--windows == 0) {
+        MPI_Request request = atomic_exchange(&idle_request, MPI_REQUEST_NULL);
+
+        generation++;
+        WF_PMPI(Grequest_complete)(request);
+        WF_PMPI(Request_free)(&request);
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+/* MPICH does not shut down while a hook is active. */
+static void before_shutdown(void)
+{
+    pthread_mutex_lock(&mutex);
+    finalizing = true;
+    generation++;
+    pthread_mutex_unlock(&mutex);
+}
+
+/* Weft stops last: attribute callbacks in MPI_Finalize() use windows, and so may slower ranks. */
+static void after_shutdown(void)
+{
+    pthread_mutex_lock(&mutex);
+    idle_request = MPI_REQUEST_NULL;
+    if (started) {
+        weft_finalize();
+        wf_mpich_forget_types();
+    }
+    started = finalizing = false;
+    windows = 0;
+    pthread_mutex_unlock(&mutex);
+}
+
+static int finalize_with(int (*finalize)(void))
+{
+    bool last = sessions == 0;
+
+    if (last)
+        before_shutdown();
+    int error = finalize();
+    if (last && !error)
+        after_shutdown();
+    return error;
+}
+
+int PMPI_Finalize(void)
+{
+    return finalize_with(WF_PMPI(Finalize));
+}
+
+/* A profiler that is linked behind us writes its report here. */
+int MPI_Finalize(void)
+{
+    int (*next)(void) = dlsym(RTLD_NEXT, "MPI_Finalize");
+
+    return finalize_with(next ? next : WF_PMPI(Finalize));
+}
+
+WF_ENTRY(Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session))
+{
+    int error = WF_PMPI(Session_init)(info, errhandler, session);
+
+    if (!error)
+        sessions++;
+    return error;
+}
+
+WF_ENTRY(Session_finalize, (MPI_Session * session))
+{
+    bool last = --sessions == 0 && !has_world();
+
+    if (last)
+        before_shutdown();
+    int error = WF_PMPI(Session_finalize)(session);
+    if (error)
+        sessions++;
+    else if (last)
+        after_shutdown();
+    return error;
+}

@@ -1,0 +1,213 @@
+/* The osc component: its life within Open MPI, and the creation and freeing of windows. */
+#include "content.h"
+#include "osc.h"
+#include "window.h"
+
+#include <ompi/communicator/communicator.h>
+#include <opal/runtime/opal_progress.h>
+#include <opal/util/proc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if OMPI_MAJOR_VERSION >= 5
+#include <ompi/instance/instance.h>
+#endif
+
+#define QUOTE(number) #number
+#define SERIES_OF(major, minor) "Open MPI v" QUOTE(major) "." QUOTE(minor) "."
+#define SERIES SERIES_OF(OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION)
+
+extern WEFT_API ompi_osc_base_component_t mca_osc_weft_component;
+
+static int priority = 1000; /* Open MPI's own components go up to about 100 */
+static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool started;
+
+/* The internal structures that we read change between release series, and in debugging builds. */
+static int check_host(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+
+    PMPI_Get_library_version(version, &length);
+    bool same_series = strncmp(version, SERIES, strlen(SERIES)) == 0;
+    if (same_series && OBJ_CLASS(ompi_datatype_t)->cls_sizeof == sizeof(ompi_datatype_t) &&
+        OBJ_CLASS(ompi_win_t)->cls_sizeof == sizeof(ompi_win_t))
+        return OMPI_SUCCESS;
+    fprintf(stderr,
+            "weft: error: mca_osc_weft was built for " SERIES "%d and cannot run in %s%.*s; "
+            "build Weft with this Open MPI\n",
+            OMPI_RELEASE_VERSION, same_series ? "a differently configured " : "",
+            (int)strcspn(version, ","), version);
+    return OMPI_ERR_NOT_AVAILABLE;
+}
+
+static int register_parameters(void)
+{
+    mca_base_component_var_register(&mca_osc_weft_component.osc_version, "priority",
+                                    "Priority of Weft among the one-sided components",
+                                    MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_3,
+                                    MCA_BASE_VAR_SCOPE_ALL_EQ, &priority);
+    return OMPI_SUCCESS;
+}
+
+static int init(bool progress_threads, bool mpi_threads)
+{
+    (void)progress_threads;
+    (void)mpi_threads;
+    return OMPI_SUCCESS;
+}
+
+static void drive_host(void *context)
+{
+    (void)context;
+    opal_progress();
+}
+
+#if OMPI_MAJOR_VERSION >= 5
+/* With sessions, MPI_Finalized() does not tell when the library shuts down. */
+static bool shutting_down;
+
+static int note_shutdown(void)
+{
+    shutting_down = true;
+    return OMPI_SUCCESS;
+}
+
+static void watch_for_shutdown(void)
+{
+    shutting_down = false;
+    ompi_mpi_instance_append_finalize(note_shutdown); /* the latest runs first */
+}
+
+static bool is_shutting_down(void)
+{
+    return shutting_down;
+}
+#else
+static void watch_for_shutdown(void)
+{
+}
+
+static bool is_shutting_down(void)
+{
+    int finalized;
+
+    PMPI_Finalized(&finalized);
+    return finalized;
+}
+#endif
+
+/* At the first window, so that a program without any pays nothing. */
+static int start(void)
+{
+    struct weft_host host = {
+        .struct_size = sizeof host,
+        .world_rank = (int)OPAL_PROC_MY_NAME.vpid,
+        .progress = drive_host,
+    };
+    int result = WEFT_OK;
+
+    pthread_mutex_lock(&start_mutex);
+    if (!started && (result = weft_init(&host)) == WEFT_OK) {
+        started = true;
+        opal_progress_register(weft_progress);
+        watch_for_shutdown();
+    }
+    pthread_mutex_unlock(&start_mutex);
+    return wf_mpi_class(result);
+}
+
+static int finalize(void)
+{
+    if (started) {
+        opal_progress_unregister(weft_progress);
+        weft_finalize();
+        wf_content_purge();
+        started = false;
+    }
+    return OMPI_SUCCESS;
+}
+
+int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
+{
+    return PMPI_Allgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm);
+}
+
+static int free_window(ompi_win_t *handle)
+{
+    struct wf_mpi_win *win = wf_osc_win(handle);
+
+    /* At shutdown Open MPI frees leaked windows on each rank alone. weft_finalize() drops those. */
+    int result = win->weft && !is_shutting_down() ? weft_win_free(win->weft) : WEFT_OK;
+    if (result == WEFT_OK) {
+        free(win);
+        handle->w_osc_module = NULL;
+        return OMPI_SUCCESS;
+    }
+    if (wf_mpi_is_freed(result))
+        win->weft = NULL;
+    OBJ_RETAIN(handle->super.s_info); /* Open MPI releases it even when the window lives on */
+    return wf_mpi_return(win, result);
+}
+
+/* This is local, so it takes every window. The ranks agree on failure in select_window(). */
+static int query(ompi_win_t *handle, void **base, size_t size, int disp_unit, MPI_Comm comm,
+                 opal_info_t *info, int flavor)
+{
+    (void)handle, (void)base, (void)size, (void)disp_unit, (void)comm, (void)info, (void)flavor;
+    return priority;
+}
+
+static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_unit, MPI_Comm comm,
+                         opal_info_t *info, int flavor, int *model)
+{
+    struct wf_mpi_win *win = calloc(1, sizeof *win);
+    const char **hints = wf_osc_hints(info);
+    struct wf_creation creation = {
+        .comm = comm,
+        .flavor = flavor,
+        .base = flavor == MPI_WIN_FLAVOR_CREATE ? *base : NULL,
+        .size = (int64_t)size,
+        .disp_unit = disp_unit,
+        .hints = hints,
+    };
+    int error = win && hints ? start() : wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
+
+    if (!error)
+        error = wf_mpi_create(&creation, &win->weft);
+    free(hints);
+    if (error) {
+        wf_mpi_explain(comm->error_handler);
+        free(win);
+        return error;
+    }
+    win->module = wf_osc_module;
+    win->module.osc_free = free_window;
+    win->group = handle->w_group;
+    win->handle = handle;
+    handle->w_osc_module = &win->module;
+    wf_osc_subscribe(win);
+    if (flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        *base = creation.base;
+    *model = MPI_WIN_UNIFIED;
+    return OMPI_SUCCESS;
+}
+
+ompi_osc_base_component_t mca_osc_weft_component = {
+    .osc_version =
+        {
+            OMPI_OSC_BASE_VERSION_3_0_0,
+            .mca_component_name = "weft",
+            MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
+                                  OMPI_RELEASE_VERSION),
+            .mca_open_component = check_host,
+            .mca_register_component_params = register_parameters,
+        },
+    .osc_init = init,
+    .osc_query = query,
+    .osc_select = select_window,
+    .osc_finalize = finalize,
+};

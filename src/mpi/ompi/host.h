@@ -1,0 +1,65 @@
+/* What the shared code in src/mpi needs to know of Open MPI. MPICH has a file of the same name. */
+#ifndef WF_MPI_HOST_H
+#define WF_MPI_HOST_H
+
+#include <ompi_config.h>
+
+#include <mpi.h>
+#include <ompi/datatype/ompi_datatype.h>
+#include <ompi/mca/osc/osc.h>
+#include <ompi/win/win.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <weft.h>
+
+#define WF_PMPI(name) PMPI_##name
+
+/* mpi.h hides MPI-1's combiners, but they keep their places. */
+#define WF_COMBINER_HVECTOR_INTEGER (MPI_COMBINER_HVECTOR - 1)
+#define WF_COMBINER_HINDEXED_INTEGER (MPI_COMBINER_HINDEXED - 1)
+#define WF_COMBINER_STRUCT_INTEGER (MPI_COMBINER_STRUCT - 1)
+
+struct wf_mpi_win {
+    ompi_osc_base_module_t module;
+    weft_win *weft;
+    MPI_Group group;
+    ompi_win_t *handle;
+};
+
+/*
+ * An imported datatype is moved into a subclass of ompi_datatype_t, which the tag is. So the object
+ * leads to its Weft type in two loads, and its destructor tells of its death. An attribute would
+ * cost a hash table for each datatype and a lock for each lookup.
+ */
+struct wf_host_tag {
+    opal_class_t class;
+    const weft_type *_Atomic committed;
+};
+
+/* The subclass's destructors, which also tell it from other classes. */
+extern opal_destruct_t wf_ompi_destructors[] __attribute__((visibility("hidden")));
+
+void wf_host_tag_init(struct wf_host_tag *tag);
+
+static inline struct wf_host_tag *wf_ompi_tag(MPI_Datatype handle)
+{
+    /* Pairs with the exchange in wf_host_remember(). */
+    opal_class_t *class = __atomic_load_n(&handle->super.super.obj_class, __ATOMIC_ACQUIRE);
+
+    return class->cls_destruct_array == wf_ompi_destructors ? (struct wf_host_tag *)class : NULL;
+}
+
+/* Null if the datatype is new to Weft. Open MPI has refused an uncommitted one by now. */
+static inline const weft_type *wf_host_known(MPI_Datatype handle)
+{
+    struct wf_host_tag *tag = wf_ompi_tag(handle);
+
+    return tag ? atomic_load_explicit(&tag->committed, memory_order_acquire) : NULL;
+}
+
+static inline bool wf_host_threaded(void)
+{
+    return opal_using_threads();
+}
+
+#endif

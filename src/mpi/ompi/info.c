@@ -1,0 +1,62 @@
+/* Open MPI keeps a window's info itself, and tells those who subscribe to a key of changes. */
+#include "osc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#if OMPI_MAJOR_VERSION >= 5
+typedef const char text;
+#define TEXT_OF(field) ((field)->string)
+#else
+typedef char text;
+#define TEXT_OF(field) (field)
+#endif
+
+const char **wf_osc_hints(opal_info_t *info)
+{
+    const char **hints = calloc(2 * opal_list_get_size(&info->super) + 1, sizeof *hints);
+    const char **next = hints;
+    opal_info_entry_t *entry;
+
+    if (!hints)
+        return NULL;
+    OPAL_LIST_FOREACH(entry, &info->super, opal_info_entry_t)
+    {
+        *next++ = TEXT_OF(entry->ie_key);
+        *next++ = TEXT_OF(entry->ie_value);
+    }
+    return hints;
+}
+
+static const char *value_of(weft_win *win, const char *key)
+{
+    const char *name, *value;
+
+    for (int i = 0; (name = weft_win_hint(win, i, &value)); i++)
+        if (strcmp(name, key) == 0)
+            return value;
+    return NULL;
+}
+
+/* There is no way to report a bad value, so it is ignored, as MPI allows. */
+static text *change(opal_infosubscriber_t *object, text *key, text *wanted)
+{
+    weft_win *win = wf_osc_win((ompi_win_t *)object)->weft;
+    const char *value = value_of(win, key);
+
+    if (value && strcmp(value, wanted) != 0)
+        weft_win_set_hint(win, key, wanted);
+    return (text *)value_of(win, key);
+}
+
+void wf_osc_subscribe(struct wf_mpi_win *win)
+{
+    opal_infosubscriber_t *subscriber = &win->handle->super;
+    const char *key, *value;
+
+    /* It starts as a copy of what the program asked for, and should hold what is in force. */
+    OBJ_RELEASE(subscriber->s_info);
+    subscriber->s_info = OBJ_NEW(opal_info_t);
+    for (int i = 0; (key = weft_win_hint(win->weft, i, &value)); i++)
+        opal_infosubscribe_subscribe(subscriber, (text *)key, (text *)value, change);
+}

@@ -1,0 +1,26 @@
+/* The parts of the Open MPI component. */
+#ifndef WF_MPI_OSC_H
+#define WF_MPI_OSC_H
+
+#include "error.h"
+
+#include <ompi/request/request.h>
+
+static inline struct wf_mpi_win *wf_osc_win(const ompi_win_t *handle)
+{
+    return (struct wf_mpi_win *)handle->w_osc_module;
+}
+
+/* All of a window's calls but osc_free. */
+extern const ompi_osc_base_module_t wf_osc_module;
+
+/* The keys and values of `info`, not copied, in an array to free(). Null if memory is short. */
+const char **wf_osc_hints(opal_info_t *info);
+
+/* Makes MPI_Win_set_info() and MPI_Win_get_info() reach Weft's hints. */
+void wf_osc_subscribe(struct wf_mpi_win *win);
+
+/* Gives `pending` up to an MPI request. Raises its error. */
+int wf_osc_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request);
+
+#endif

@@ -1,0 +1,41 @@
+/* Weft's requests as Open MPI's. They complete in weft_progress(), which opal_progress() calls. */
+#include "osc.h"
+
+static int release(ompi_request_t **request)
+{
+    if (!REQUEST_COMPLETE(*request)) /* MPI forbids freeing a pending RMA request */
+        return MPI_ERR_REQUEST;
+    OMPI_REQUEST_FINI(*request);
+    OBJ_RELEASE(*request);
+    *request = MPI_REQUEST_NULL;
+    return OMPI_SUCCESS;
+}
+
+static void complete(int result, void *context)
+{
+    ompi_request_t *request = context;
+
+    request->req_status.MPI_ERROR = wf_mpi_class(result);
+    if (result != WEFT_OK)
+        wf_mpi_explain(request->req_mpi_object.win->error_handler);
+    ompi_request_complete(request, true);
+}
+
+int wf_osc_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request)
+{
+    ompi_request_t *made = pending ? OBJ_NEW(ompi_request_t) : NULL;
+
+    if (!made) { /* complete already; or, with no memory to track it, made so */
+        *request = &ompi_request_empty;
+        return pending ? wf_mpi_return(win, weft_request_wait(&pending)) : MPI_SUCCESS;
+    }
+    OMPI_REQUEST_INIT(made, false);
+    made->req_type = OMPI_REQUEST_WIN;
+    made->req_state = OMPI_REQUEST_ACTIVE;
+    made->req_status = ompi_status_empty;
+    made->req_free = release;
+    made->req_mpi_object.win = win->handle;
+    *request = made;
+    weft_request_notify(pending, complete, made);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,83 @@
+/* Reads Open MPI's datatypes in place: MPI_Type_get_contents() would copy every part. */
+#include "import.h"
+
+static void forget(opal_object_t *object)
+{
+    struct wf_content *content = (struct wf_content *)object->obj_class;
+
+    object->obj_class = OBJ_CLASS(ompi_datatype_t);
+    opal_obj_run_destructors(object);
+    wf_content_release(content);
+}
+
+opal_destruct_t wf_ompi_destructors[] = {forget, NULL};
+
+void wf_host_tag_init(struct wf_host_tag *tag)
+{
+    tag->class = *OBJ_CLASS(ompi_datatype_t);
+    tag->class.cls_parent = OBJ_CLASS(ompi_datatype_t);
+    tag->class.cls_destruct_array = wf_ompi_destructors;
+}
+
+int wf_host_remember(MPI_Datatype handle, struct wf_content *content)
+{
+    opal_class_t **class = &handle->super.super.obj_class, *plain = OBJ_CLASS(ompi_datatype_t);
+
+    if (!wf_host_threaded())
+        *class = &content->tag.class;
+    else if (__atomic_exchange_n(class, &content->tag.class, __ATOMIC_ACQ_REL) != plain)
+        wf_content_release(content); /* another thread was first, with the same content */
+    return MPI_SUCCESS;
+}
+
+struct wf_content *wf_host_recall(MPI_Datatype handle)
+{
+    return (struct wf_content *)wf_ompi_tag(handle);
+}
+
+void wf_host_admit(MPI_Datatype handle, struct wf_content *content)
+{
+    (void)handle;
+    atomic_store_explicit(&content->tag.committed, content->type, memory_order_release);
+}
+
+int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle)
+{
+    if (handle != MPI_DATATYPE_NULL && ompi_datatype_is_committed(handle))
+        return MPI_SUCCESS;
+    return wf_host_raise(win, wf_mpi_fail(MPI_ERR_TYPE, "the datatype is null or not committed"));
+}
+
+void wf_host_envelope(MPI_Datatype handle, struct wf_description *description)
+{
+    int32_t integers = 0, addresses = 0, parts = 0, combiner = MPI_COMBINER_NAMED;
+
+    ompi_datatype_get_args(handle, 0, &integers, NULL, &addresses, NULL, &parts, NULL, &combiner);
+    description->combiner = combiner;
+    description->integer_count = (size_t)integers;
+    description->address_count = (size_t)addresses;
+    description->large_count = 0;
+    description->part_count = (size_t)parts;
+}
+
+void wf_host_contents(MPI_Datatype handle, struct wf_description *description)
+{
+    int32_t integers = (int32_t)description->integer_count,
+            addresses = (int32_t)description->address_count,
+            parts = (int32_t)description->part_count;
+
+    ompi_datatype_get_args(handle, 1, &integers, description->integers, &addresses,
+                           description->addresses, &parts, description->parts, NULL);
+}
+
+void wf_host_release_part(MPI_Datatype part)
+{
+    (void)part;
+}
+
+void wf_host_bounds(MPI_Datatype handle, struct wf_recipe *recipe)
+{
+    recipe->size = (int64_t)handle->super.size;
+    recipe->lower_bound = handle->super.lb;
+    recipe->extent = (int64_t)((uint64_t)handle->super.ub - (uint64_t)handle->super.lb);
+}
