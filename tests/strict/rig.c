@@ -42,16 +42,18 @@ struct fid_mr *rig_register(void *base, size_t length, uint64_t access)
     return mr;
 }
 
-static void open_rig(bool atomics)
+static void open_rig(const struct rig_case *test)
 {
     struct fi_cq_attr cq = {.format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
     struct fi_info *hints = rig_hints();
     char name[64];
     size_t length = sizeof name;
 
-    hints->caps |= atomics ? FI_ATOMIC : 0;
+    hints->caps |= test->atomics ? FI_ATOMIC : 0;
     CHECK(fi_getinfo(FI_VERSION(1, 17), NULL, NULL, 0, hints, &rig.info) == 0);
     fi_freeinfo(hints);
+    /* Without the layer, these cases would misuse a real provider on a real interface. */
+    CHECK(strcmp(rig.info->fabric_attr->name, test->profile) == 0);
     CHECK(fi_fabric(rig.info->fabric_attr, &rig.fabric, NULL) == 0);
     CHECK(fi_domain(rig.fabric, rig.info, &rig.domain, NULL) == 0);
     CHECK(fi_av_open(rig.domain, &(struct fi_av_attr){.type = FI_AV_TABLE}, &rig.av, NULL) == 0);
@@ -121,7 +123,7 @@ void rig_atomic(enum fi_datatype datatype, enum fi_op op, size_t count, uint64_t
 
 static _Noreturn void run_child(const struct rig_case *test)
 {
-    static const char *const inherited[] = {"FI_PROVIDER", "SLURM_JOB_ID", "I_MPI_HYDRA_UUID"};
+    static const char *const inherited[] = {"SLURM_JOB_ID", "I_MPI_HYDRA_UUID"};
 
     alarm(CASE_SECONDS);
     signal(SIGABRT, SIG_DFL); /* libpsm's handler would leave a file behind */
@@ -138,7 +140,7 @@ static _Noreturn void run_child(const struct rig_case *test)
         putenv((char *)test->variable);
     else if (test->variable)
         unsetenv(test->variable);
-    open_rig(test->atomics);
+    open_rig(test);
     test->body();
     _exit(0);
 }
@@ -172,8 +174,13 @@ static bool run_case(const struct rig_case *test)
 
 int rig_run(const struct rig_case *cases, size_t count)
 {
+    struct fi_param *parameters;
+    int parameter_count;
     bool passed = true;
 
+    /* Starts libfabric, which is slow, once for all cases. */
+    CHECK(fi_getparams(&parameters, &parameter_count) == 0);
+    fi_freeparams(parameters);
     for (size_t i = 0; i < count; i++)
         passed &= run_case(&cases[i]);
     return !passed;

@@ -74,7 +74,7 @@ static size_t check(const struct endpoint *endpoint, const struct call *call)
 static bool must_retry(struct endpoint *endpoint, const struct call *call)
 {
     if (call->verb == RECEIVE)
-        return endpoint->receiving >= RX_DEPTH || one_in(64);
+        return endpoint->receiving >= RX_DEPTH || (endpoint->next_id > 0 && one_in(64));
     /* The first transfers mostly fail, as while a connection is made. */
     if (endpoint->in_flight >= TX_DEPTH || one_in(16) || (endpoint->next_id == 0 && !one_in(8)))
         endpoint->stalled = true;

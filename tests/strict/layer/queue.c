@@ -31,7 +31,10 @@ void queue_complete(struct operation *operation, int error)
         operation_free(operation);
     } else {
         operation->due = wf_now() + short_delay();
-        TAILQ_INSERT_TAIL(&queue->done, operation, link);
+        if (one_in(4)) /* or a slow reader would find them all due, and in order */
+            TAILQ_INSERT_HEAD(&queue->done, operation, link);
+        else
+            TAILQ_INSERT_TAIL(&queue->done, operation, link);
     }
 }
 
