@@ -1,0 +1,103 @@
+/* Copy kernels for AVX-512, whose masks keep loads and stores off the holes. */
+#include "dtype/kernels.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define TARGET WF_AVX512
+#define WIDTH 64
+#include "dtype/copy_template.h"
+
+WF_INLINE TARGET uint64_t low_bits(int64_t count)
+{
+    return _bzhi_u64(UINT64_MAX, (unsigned)count);
+}
+
+WF_INLINE TARGET void move_short(char *to, const char *from, int64_t length)
+{
+    _mm512_mask_storeu_epi8(to, low_bits(length), _mm512_maskz_loadu_epi8(low_bits(length), from));
+}
+
+const struct wf_mover wf_copy_avx512 = {copy_run, copy_rows, copy_list};
+
+TARGET void wf_transpose_avx512(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                int64_t rows, int64_t columns, int64_t length)
+{
+    transpose_plainly(to, to_stride, from, from_stride, rows, columns, length);
+}
+
+/* One window's load, shuffle and store, in registers. */
+struct step {
+    __m512i order;
+    uint64_t to_mask, from_mask;
+    int64_t to, from;
+};
+
+WF_INLINE WF_AVX512_VBMI struct step step_of(const struct wf_window *window, enum wf_sides sides)
+{
+    return (struct step){
+        _mm512_loadu_si512(sides == WF_TO_LAID ? window->scatter : window->gather),
+        sides & WF_TO_LAID ? window->laid_mask : window->packed_mask,
+        sides & WF_FROM_LAID ? window->laid_mask : window->packed_mask,
+        sides & WF_TO_LAID ? window->laid : window->packed,
+        sides & WF_FROM_LAID ? window->laid : window->packed,
+    };
+}
+
+WF_INLINE WF_AVX512_VBMI void take_step(char *to, const char *from, const struct step *step,
+                                        enum wf_sides sides)
+{
+    __m512i bytes = _mm512_maskz_loadu_epi8(step->from_mask, wf_at(from, step->from));
+
+    if (sides != WF_BOTH_LAID)
+        bytes = _mm512_permutexvar_epi8(step->order, bytes);
+    _mm512_mask_storeu_epi8(wf_at(to, step->to), step->to_mask, bytes);
+}
+
+WF_INLINE WF_AVX512_VBMI void run_pattern(char *to, const char *from,
+                                          const struct wf_pattern *pattern, int64_t items,
+                                          enum wf_sides sides)
+{
+    int64_t to_stride = sides & WF_TO_LAID ? pattern->stride : pattern->size;
+    int64_t from_stride = sides & WF_FROM_LAID ? pattern->stride : pattern->size;
+    int64_t group = pattern->items;
+    struct step first = step_of(pattern->windows, sides);
+    int count = pattern->count;
+
+    if (count == 1) {
+        for (; items >= group; items -= group) {
+            take_step(to, from, &first, sides);
+            to = wf_at(to, group * to_stride);
+            from = wf_at(from, group * from_stride);
+        }
+        if (items > 0) {
+            first.to_mask &= low_bits(items * to_stride);
+            first.from_mask &= low_bits(items * from_stride);
+            take_step(to, from, &first, sides);
+        }
+        return;
+    }
+    for (struct step second = step_of(&pattern->windows[1], sides); items > 0; items--) {
+        take_step(to, from, &first, sides);
+        take_step(to, from, &second, sides);
+        for (int w = 2; w < count; w++) {
+            struct step next = step_of(&pattern->windows[w], sides);
+
+            take_step(to, from, &next, sides);
+        }
+        to = wf_at(to, to_stride);
+        from = wf_at(from, from_stride);
+    }
+}
+
+WF_AVX512_VBMI void wf_pattern_avx512(char *to, const char *from, const struct wf_pattern *pattern,
+                                      int64_t items, enum wf_sides sides)
+{
+    if (sides == WF_TO_LAID)
+        run_pattern(to, from, pattern, items, WF_TO_LAID);
+    else if (sides == WF_FROM_LAID)
+        run_pattern(to, from, pattern, items, WF_FROM_LAID);
+    else
+        run_pattern(to, from, pattern, items, WF_BOTH_LAID);
+}
+#endif

@@ -1,0 +1,188 @@
+/*
+ * The copy kernels. The including file defines TARGET (a function attribute), WIDTH (bytes in a
+ * vector) and move_short(), which copies 1 to 64 bytes, and names the three functions in a mover.
+ */
+#include <string.h>
+
+#include "dtype/kernels.h"
+
+/* From here on the C library's choice of instructions is worth its call. */
+enum { LIBRARY_LENGTH = 4096 };
+
+typedef char vector __attribute__((vector_size(WIDTH), aligned(1), may_alias));
+
+/* `unit` is a constant. A block of at most two units is its first and its last, which may overlap.
+ */
+WF_INLINE TARGET void move_unit(char *to, const char *from, int unit)
+{
+    if (unit < WIDTH) {
+        memcpy(to, from, (size_t)unit);
+        return;
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < unit; i += WIDTH)
+        *(vector *)(to + i) = *(const vector *)(from + i);
+}
+
+WF_INLINE TARGET void move_ends(char *to, const char *from, int64_t length, int unit)
+{
+    move_unit(to, from, unit);
+    move_unit(to + length - unit, from + length - unit, unit);
+}
+
+WF_INLINE TARGET void move_by_size(char *to, const char *from, int64_t length)
+{
+    if (length >= 16) {
+        if (length > 32)
+            move_ends(to, from, length, 32);
+        else
+            move_ends(to, from, length, 16);
+    } else if (length >= 8) {
+        move_ends(to, from, length, 8);
+    } else if (length >= 4) {
+        move_ends(to, from, length, 4);
+    } else {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
+}
+
+WF_INLINE TARGET void move_short(char *to, const char *from, int64_t length);
+
+/* More than 64 bytes. The stores between the first and the last fill whole cache lines. */
+WF_INLINE TARGET void move_long(char *to, const char *from, int64_t length)
+{
+    if (length >= LIBRARY_LENGTH) {
+        memcpy(to, from, (size_t)length);
+        return;
+    }
+    move_unit(to, from, 64);
+    for (int64_t i = 64 - (int64_t)((uintptr_t)to % 64); i < length - 64; i += 64)
+        move_unit(to + i, from + i, 64);
+    move_unit(to + length - 64, from + length - 64, 64);
+}
+
+static TARGET void copy_run(void *to, const void *from, int64_t bytes)
+{
+    if (bytes > 64)
+        memcpy(to, from, (size_t)bytes);
+    else if (bytes > 0)
+        move_by_size(to, from, bytes);
+}
+
+/* Expands EACH(move) once for each class of `length`, so that no loop decides per block. */
+#define BY_LENGTH(EACH)                                                                            \
+    do {                                                                                           \
+        if (length == 8)                                                                           \
+            EACH(move_unit(t, f, 8))                                                               \
+        else if (length == 4)                                                                      \
+            EACH(move_unit(t, f, 4))                                                               \
+        else if (length == 16)                                                                     \
+            EACH(move_unit(t, f, 16))                                                              \
+        else if (length > 128)                                                                     \
+            EACH(move_long(t, f, length))                                                          \
+        else if (length > 64)                                                                      \
+            EACH(move_ends(t, f, length, 64))                                                      \
+        else if (length == 64)                                                                     \
+            EACH(move_unit(t, f, 64))                                                              \
+        else if (length > 32)                                                                      \
+            EACH(move_ends(t, f, length, 32))                                                      \
+        else if (length == 32)                                                                     \
+            EACH(move_unit(t, f, 32))                                                              \
+        else if (length > 16)                                                                      \
+            EACH(move_ends(t, f, length, 16))                                                      \
+        else if (length > 8)                                                                       \
+            EACH(move_ends(t, f, length, 8))                                                       \
+        else if (length > 4)                                                                       \
+            EACH(move_ends(t, f, length, 4))                                                       \
+        else if (length == 3)                                                                      \
+            EACH(move_ends(t, f, 3, 2))                                                            \
+        else if (length == 2)                                                                      \
+            EACH(move_unit(t, f, 2))                                                               \
+        else                                                                                       \
+            EACH(move_unit(t, f, 1))                                                               \
+    } while (0)
+
+#define EACH_ROW(move)                                                                             \
+    {                                                                                              \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++)                                \
+        {                                                                                          \
+            move;                                                                                  \
+            t = wf_at(t, to_stride);                                                               \
+            f = wf_at(f, from_stride);                                                             \
+        }                                                                                          \
+    }
+
+static TARGET void copy_rows(char *t, int64_t to_stride, const char *f, int64_t from_stride,
+                             int64_t count, int64_t length)
+{
+    BY_LENGTH(EACH_ROW);
+}
+
+#define EACH_INDEX(move)                                                                           \
+    {                                                                                              \
+        _Pragma("GCC unroll 2") for (int64_t i = first; i < end; i++)                              \
+        {                                                                                          \
+            char *t = wf_at(to, sides & WF_TO_LAID ? offsets[i] : i * length);                     \
+            const char *f = wf_at(from, sides & WF_FROM_LAID ? offsets[i] : i * length);           \
+                                                                                                   \
+            move;                                                                                  \
+        }                                                                                          \
+    }
+
+WF_INLINE TARGET void copy_indexed(char *to, const char *from, const struct wf_list *list,
+                                   int64_t first, int64_t end, enum wf_sides sides)
+{
+    const int64_t *offsets = list->offsets;
+    int64_t length = list->length;
+
+    BY_LENGTH(EACH_INDEX);
+}
+
+static TARGET void copy_ragged(char *to, const char *from, const struct wf_list *list,
+                               int64_t first, int64_t end, enum wf_sides sides)
+{
+    const int64_t *starts = list->starts;
+    const int64_t *to_offsets = sides & WF_TO_LAID ? list->offsets : starts;
+    const int64_t *from_offsets = sides & WF_FROM_LAID ? list->offsets : starts;
+
+    for (int64_t i = first; i < end; i++) {
+        int64_t length = starts[i + 1] - starts[i];
+        char *t = wf_at(to, to_offsets[i]);
+        const char *f = wf_at(from, from_offsets[i]);
+
+        if (length <= 64)
+            move_short(t, f, length);
+        else
+            move_long(t, f, length);
+    }
+}
+
+static TARGET void copy_list(char *to, const char *from, const struct wf_list *list, int64_t first,
+                             int64_t end, enum wf_sides sides)
+{
+    if (!list->length)
+        copy_ragged(to, from, list, first, end, sides);
+    else if (sides == WF_TO_LAID)
+        copy_indexed(to, from, list, first, end, WF_TO_LAID);
+    else if (sides == WF_FROM_LAID)
+        copy_indexed(to, from, list, first, end, WF_FROM_LAID);
+    else
+        copy_indexed(to, from, list, first, end, WF_BOTH_LAID);
+}
+
+/* A transposition by plain loops, in tiles that are `side` blocks square. */
+WF_INLINE TARGET void transpose_plainly(char *to, int64_t to_stride, const char *from,
+                                        int64_t from_stride, int64_t rows, int64_t columns,
+                                        int64_t length)
+{
+    enum { BAND = 8 };
+
+    for (int64_t r = 0; r < rows; r += BAND * BAND) {
+        for (int64_t c = 0; c < columns; c++)
+            copy_rows(wf_at(to, c * to_stride + r * length), length,
+                      wf_at(from, r * from_stride + c * length), from_stride,
+                      wf_min(BAND * BAND, rows - r), length);
+    }
+}

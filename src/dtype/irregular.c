@@ -1,0 +1,260 @@
+/* The constructors that list their members: the indexed forms and struct. */
+#include <inttypes.h>
+
+#include "dtype/layout.h"
+
+/* Members are copied into the new list only up to these sizes, so it follows the description. */
+enum {
+    FLAT_BLOCKS = 128,
+    FLAT_BLOCKS_A_MEMBER = 8,
+    SPLICED_PARTS = 32,
+};
+
+/* A step of 0 gives every member the same length or type. */
+struct members {
+    int64_t count;
+    const int64_t *lengths, *displacements;
+    weft_type *const *types;
+    int length_step, type_step;
+    bool in_extents;
+};
+
+struct member {
+    int64_t length, displacement;
+    weft_type *type;
+};
+
+/* What a first pass over the members finds. */
+struct survey {
+    int64_t size, low, high, lb, ub;
+    int64_t filled, blocks, parts; /* members with data, and their entries in each form of list */
+};
+
+/* The caller has checked that the displacement in bytes does not overflow. */
+static struct member member_at(const struct members *members, int64_t i)
+{
+    struct member member = {members->lengths[i * members->length_step], members->displacements[i],
+                            members->types[i * members->type_step]};
+
+    if (members->in_extents && member.length > 0)
+        member.displacement *= member.type->facts.extent;
+    return member;
+}
+
+static int check_member(const struct members *members, int64_t i)
+{
+    int64_t length = members->lengths[i * members->length_step], bytes;
+    const weft_type *type = members->types[i * members->type_step];
+
+    if (!type)
+        return wf_fail(WEFT_ERR_TYPE, "the datatype of block %" PRId64 " is null", i);
+    if (length < 0)
+        return wf_fail(WEFT_ERR_COUNT, "block %" PRId64 " has the negative length %" PRId64, i,
+                       length);
+    if (members->in_extents && length > 0 &&
+        wf_multiply(members->displacements[i], type->facts.extent, &bytes))
+        return wf_fail_overflow();
+    return WEFT_OK;
+}
+
+/* Extends [*least, *most) over a member whose first item covers [low, high). True on overflow. */
+static bool cover(const struct member *member, int64_t low, int64_t high, int64_t *least,
+                  int64_t *most)
+{
+    if (wf_widen(&low, &high, member->length, member->type->facts.extent) ||
+        wf_add(low, member->displacement, &low) || wf_add(high, member->displacement, &high))
+        return true;
+    *least = wf_min(*least, low);
+    *most = wf_max(*most, high);
+    return false;
+}
+
+/* A member's own short list of parts joins the new one, so that a chain of structs stays flat. */
+static const struct wf_list *spliced_list(const struct member *member)
+{
+    const struct wf_shape *shape = &member->type->shape;
+    const struct wf_list *list = shape->list;
+
+    if (member->length == 1 && shape->depth == 0 && list && list->parts &&
+        list->count <= SPLICED_PARTS)
+        return list;
+    return NULL;
+}
+
+static int survey_member(const struct member *member, struct survey *survey, weft_type *draft)
+{
+    const weft_type *type = member->type;
+    const struct wf_type_facts *facts = &type->facts;
+    const struct wf_list *spliced = spliced_list(member);
+    int64_t size;
+
+    if (type->marked && cover(member, type->lb, type->lb + facts->extent, &survey->lb, &survey->ub))
+        return wf_fail_overflow();
+    draft->marked |= type->marked;
+    if (facts->size == 0)
+        return WEFT_OK;
+    if (wf_multiply(member->length, facts->size, &size) ||
+        wf_add(survey->size, size, &survey->size) ||
+        cover(member, facts->true_lb, facts->true_ub, &survey->low, &survey->high))
+        return wf_fail_overflow();
+    if (survey->filled++ == 0)
+        draft->facts.basic = facts->basic;
+    else if (draft->facts.basic != facts->basic)
+        draft->facts.basic = WF_BASIC_MIXED;
+    if (type->alignment > draft->alignment)
+        draft->alignment = type->alignment;
+    survey->blocks += facts->dense ? 1 : member->length * facts->blocks;
+    survey->parts += spliced ? spliced->count : 1;
+    return WEFT_OK;
+}
+
+static int survey_members(const struct members *members, struct survey *survey, weft_type *draft)
+{
+    int64_t span;
+
+    *survey =
+        (struct survey){.low = INT64_MAX, .high = INT64_MIN, .lb = INT64_MAX, .ub = INT64_MIN};
+    for (int64_t i = 0; i < members->count; i++) {
+        int status = check_member(members, i);
+        struct member member;
+
+        if (status)
+            return status;
+        member = member_at(members, i);
+        if (member.length > 0 && (status = survey_member(&member, survey, draft)))
+            return status;
+    }
+    if (survey->filled && wf_subtract(survey->high, survey->low, &span))
+        return wf_fail_overflow();
+    if (!draft->marked)
+        return WEFT_OK;
+    if (wf_subtract(survey->ub, survey->lb, &span))
+        return wf_fail_overflow();
+    return wf_draft_resize(draft, survey->lb, span);
+}
+
+static void merge_block(struct wf_list *list, int64_t offset, int64_t length)
+{
+    int64_t last = list->count - 1;
+
+    if (last >= 0 && list->offsets[last] + wf_list_length(list, last) == offset)
+        list->starts[last + 1] += length;
+    else
+        wf_list_add_block(list, offset, length);
+}
+
+static void add_blocks(struct wf_list *list, const struct member *member)
+{
+    struct wf_view view = {NULL, member->length, member->type};
+    int64_t size = member->length * member->type->facts.size, covered;
+    struct iovec runs[32];
+
+    if (member->type->facts.dense) {
+        merge_block(list, member->displacement + member->type->shape.offset, size);
+        return;
+    }
+    for (int64_t done = 0; done < size; done += covered) {
+        size_t count = wf_lower(&view, done, size - done, runs, WF_COUNT(runs), &covered);
+
+        for (size_t i = 0; i < count; i++)
+            merge_block(list, member->displacement + (intptr_t)runs[i].iov_base,
+                        (int64_t)runs[i].iov_len);
+    }
+}
+
+static void add_parts(struct wf_list *list, const struct member *member)
+{
+    const struct wf_list *spliced = spliced_list(member);
+    int64_t offset = member->displacement + member->type->shape.offset;
+
+    if (!spliced)
+        wf_list_add_part(list, offset, member->length, member->type);
+    for (int64_t i = 0; spliced && i < spliced->count; i++)
+        wf_list_add_part(list, offset + spliced->offsets[i], spliced->parts[i].count,
+                         spliced->parts[i].type);
+}
+
+static int shape_members(const struct members *members, const struct survey *survey,
+                         struct wf_shape *shape)
+{
+    bool flat = survey->filled > 1 &&
+                survey->blocks <= wf_max(FLAT_BLOCKS, FLAT_BLOCKS_A_MEMBER * survey->filled);
+    struct wf_list *list = wf_list_new(flat ? survey->blocks : survey->parts, !flat);
+
+    if (!list)
+        return wf_fail_memory("a datatype's list of blocks");
+    for (int64_t i = 0; i < members->count; i++) {
+        struct member member = member_at(members, i);
+
+        if (member.length == 0 || member.type->facts.size == 0)
+            continue;
+        if (flat)
+            add_blocks(list, &member);
+        else
+            add_parts(list, &member);
+    }
+    return wf_list_to_shape(list, shape);
+}
+
+static int construct(const struct members *members, weft_type **type)
+{
+    struct survey survey;
+    weft_type *draft;
+    int status;
+
+    if (members->count < 0)
+        return wf_fail(WEFT_ERR_COUNT, "the count %" PRId64 " is negative", members->count);
+    if (members->length_step == 0 && *members->lengths < 0)
+        return wf_fail(WEFT_ERR_COUNT, "the block length %" PRId64 " is negative",
+                       *members->lengths);
+    if (members->type_step == 0 && !*members->types)
+        return wf_fail(WEFT_ERR_TYPE, "the old datatype is null");
+    if (members->count > 0 && !(members->lengths && members->displacements && members->types))
+        return wf_fail(WEFT_ERR_ARG, "an array argument is null");
+    if (!type)
+        return wf_fail(WEFT_ERR_ARG, "the pointer for the new datatype is null");
+    draft = wf_draft(NULL);
+    if (!draft)
+        return wf_fail_memory("a datatype");
+    status = survey_members(members, &survey, draft);
+    if (!status && survey.filled)
+        status = shape_members(members, &survey, &draft->shape);
+    return wf_draft_finish(draft, status, type);
+}
+
+int weft_type_indexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
+                      weft_type *old, weft_type **type)
+{
+    return construct(&(struct members){count, lengths, displacements, &old, .length_step = 1,
+                                       .in_extents = true},
+                     type);
+}
+
+int weft_type_hindexed(int64_t count, const int64_t *lengths, const int64_t *displacements,
+                       weft_type *old, weft_type **type)
+{
+    return construct(&(struct members){count, lengths, displacements, &old, .length_step = 1},
+                     type);
+}
+
+int weft_type_indexed_block(int64_t count, int64_t length, const int64_t *displacements,
+                            weft_type *old, weft_type **type)
+{
+    return construct(&(struct members){count, &length, displacements, &old, .in_extents = true},
+                     type);
+}
+
+int weft_type_hindexed_block(int64_t count, int64_t length, const int64_t *displacements,
+                             weft_type *old, weft_type **type)
+{
+    return construct(&(struct members){count, &length, displacements, &old, .in_extents = false},
+                     type);
+}
+
+int weft_type_struct(int64_t count, const int64_t *lengths, const int64_t *displacements,
+                     weft_type *const *types, weft_type **type)
+{
+    return construct(
+        &(struct members){count, lengths, displacements, types, .length_step = 1, .type_step = 1},
+        type);
+}

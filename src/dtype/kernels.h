@@ -1,0 +1,79 @@
+/* The inner loops, once for each instruction set. None touches a byte outside the data. */
+#ifndef WF_DTYPE_KERNELS_H
+#define WF_DTYPE_KERNELS_H
+
+#include "dtype/layout.h"
+
+/* Which sides of a transfer have the layout. A side that does not is packed. */
+enum wf_sides { WF_TO_LAID = 1, WF_FROM_LAID = 2, WF_BOTH_LAID = WF_TO_LAID | WF_FROM_LAID };
+
+/* `count` blocks of `length` bytes, at a constant stride on each side. */
+typedef void wf_rows_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                        int64_t count, int64_t length);
+
+/* Blocks [first, end) of a list. On each side the pointer is where block 0 would be. */
+typedef void wf_list_fn(char *to, const char *from, const struct wf_list *list, int64_t first,
+                        int64_t end, enum wf_sides sides);
+
+/* One way to move data: copying it, or combining it by one operation on one type of element. */
+struct wf_mover {
+    wf_reduce_fn *run;
+    wf_rows_fn *rows;
+    wf_list_fn *list;
+};
+
+typedef struct wf_mover wf_mover_table[WF_BASIC_COUNT][WF_OP_COUNT];
+
+/* Copies block c of row r of `from` to block r of row c of `to`. */
+typedef void wf_transpose_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                             int64_t rows, int64_t columns, int64_t length);
+
+enum { WF_WINDOW = 64 };
+
+/* A run of packed bytes whose places all lie within one vector's reach. */
+struct wf_window {
+    uint8_t gather[WF_WINDOW];  /* for each packed byte, its place */
+    uint8_t scatter[WF_WINDOW]; /* for each place, its packed byte */
+    uint64_t laid_mask, packed_mask;
+    int64_t laid, packed; /* offsets from the item's first byte */
+};
+
+/* A short item that repeats. Several items share a step only if they share a single window. */
+struct wf_pattern {
+    int level; /* the loop of the type's nest that repeats it */
+    int count; /* of windows; 0 if the type has no such pattern */
+    int64_t size, stride, items;
+    struct wf_window windows[];
+};
+
+typedef void wf_pattern_fn(char *to, const char *from, const struct wf_pattern *pattern,
+                           int64_t items, enum wf_sides sides);
+
+struct wf_isa {
+    const char *name;
+    const struct wf_mover *copy;
+    const wf_mover_table *reducers; /* those that vectorise */
+    wf_transpose_fn *transpose;
+    wf_pattern_fn *pattern; /* null without byte shuffles and masks */
+};
+
+/* The best that the CPU has and WEFT_SIMD allows. */
+const struct wf_isa *wf_isa(void);
+
+/* Null where the operation does not apply. Not for no-op. */
+const struct wf_mover *wf_mover(enum weft_op op, unsigned basic);
+
+/* Built at first use and owned by the type. Null where plain loops do as well. */
+const struct wf_pattern *wf_type_pattern(const weft_type *type);
+
+extern const struct wf_mover wf_copy_portable, wf_copy_avx2, wf_copy_avx512;
+extern const wf_mover_table wf_reducers_scalar, wf_reducers_portable, wf_reducers_avx2,
+    wf_reducers_avx512;
+wf_transpose_fn wf_transpose_portable, wf_transpose_avx2, wf_transpose_avx512;
+wf_pattern_fn wf_pattern_avx512;
+
+#define WF_AVX2 __attribute__((target("avx2")))
+#define WF_AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,bmi2")))
+#define WF_AVX512_VBMI __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,bmi2,avx512vbmi")))
+
+#endif

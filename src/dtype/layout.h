@@ -1,0 +1,157 @@
+/*
+ * The canonical layout. A shape is a nest of strided loops over one leaf, and a leaf is a block of
+ * bytes or a list. A list's entries are blocks, or else "parts": some items of another type.
+ * Every offset inside a shape or list counts from its first packed byte.
+ */
+#ifndef WF_DTYPE_LAYOUT_H
+#define WF_DTYPE_LAYOUT_H
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/util.h"
+#include "dtype/dtype.h"
+
+enum {
+    WF_LOOPS = 8,          /* in one shape; a deeper nest becomes a part of a list */
+    WF_NESTING_MAX = 100,  /* lists within lists, which bounds every recursion here */
+    WF_DIMENSIONS_MAX = 64 /* of a subarray or darray */
+};
+
+struct wf_loop {
+    int64_t count, stride;
+};
+
+/* Packed size, the offsets [low, high) that hold data, and contiguous runs. */
+struct wf_measure {
+    int64_t size, low, high, blocks;
+};
+
+struct wf_part {
+    int64_t count;
+    weft_type *type;
+};
+
+/* Shared between types, and constant once sealed. No entry is empty. */
+struct wf_list {
+    atomic_long references;
+    struct wf_measure measure;
+    int64_t count;
+    int64_t length; /* of every block; 0 if they differ or are parts */
+    int nesting;
+    int64_t *offsets;
+    int64_t *starts;       /* each entry's packed position, and then the size */
+    struct wf_part *parts; /* null if every entry is a block */
+};
+
+struct wf_shape {
+    int64_t offset; /* of the first packed byte, from the buffer's address */
+    struct wf_measure measure;
+    int64_t leaf; /* packed bytes in the block or list */
+    struct wf_list *list;
+    int depth;
+    struct wf_loop loops[WF_LOOPS]; /* innermost first; each count is at least 2 */
+};
+
+struct weft_type {
+    struct wf_type_facts facts;
+    atomic_long references;
+    int64_t lb;
+    uint8_t alignment;
+    bool marked; /* the bounds are MPI's explicit markers, and do not follow from the data */
+    _Atomic(struct wf_wire *) wire;
+    _Atomic(struct wf_pattern *) pattern;
+    struct wf_shape shape;
+};
+
+#define wf_fail_overflow() wf_fail(WEFT_ERR_COUNT, "the datatype's size or bounds overflow 64 bits")
+
+/* Each returns true on overflow. */
+#define wf_add(a, b, sum) __builtin_add_overflow(a, b, sum)
+#define wf_subtract(a, b, difference) __builtin_sub_overflow(a, b, difference)
+#define wf_multiply(a, b, product) __builtin_mul_overflow(a, b, product)
+
+/* Widens [*low, *high) to hold `count` >= 1 copies, `stride` apart. True on overflow. */
+static inline bool wf_widen(int64_t *low, int64_t *high, int64_t count, int64_t stride)
+{
+    int64_t reach;
+
+    if (wf_multiply(count - 1, stride, &reach))
+        return true;
+    return reach < 0 ? wf_add(*low, reach, low) : wf_add(*high, reach, high);
+}
+
+/* Whether a loop of this stride only continues `inner`. */
+static inline bool wf_continues(const struct wf_loop *inner, int64_t stride)
+{
+    int64_t reach;
+
+    return !wf_multiply(inner->count, inner->stride, &reach) && reach == stride;
+}
+
+/* The loops of some items of a type: its own, and one over the items. */
+struct wf_nest {
+    int64_t leaf;
+    int depth;
+    struct wf_loop loops[WF_LOOPS + 1];
+};
+
+static inline void wf_nest_of(const weft_type *type, int64_t count, struct wf_nest *nest)
+{
+    const struct wf_shape *shape = &type->shape;
+    int depth = shape->depth;
+
+    nest->leaf = shape->leaf;
+    for (int i = 0; i < depth; i++)
+        nest->loops[i] = shape->loops[i];
+    if (count > 1) {
+        if (type->facts.dense)
+            nest->leaf *= count;
+        else if (depth > 0 && wf_continues(&nest->loops[depth - 1], type->facts.extent))
+            nest->loops[depth - 1].count *= count;
+        else
+            nest->loops[depth++] = (struct wf_loop){count, type->facts.extent};
+    }
+    nest->depth = depth;
+}
+
+/* type.c. A draft is a type under construction; weft_type_free() discards one. */
+weft_type *wf_draft(const weft_type *like); /* a copy, or empty for null; null without memory */
+int wf_draft_repeat(weft_type *draft, int64_t count, int64_t stride);
+int wf_draft_resize(weft_type *draft, int64_t lb, int64_t extent);
+
+/* Derives the facts and hands the draft over, or discards it if that or `status` is an error. */
+int wf_draft_finish(weft_type *draft, int status, weft_type **type);
+
+/* shape.c */
+void wf_shape_of_block(struct wf_shape *shape, int64_t length);
+void wf_shape_of_list(struct wf_shape *shape, struct wf_list *list); /* takes the reference */
+void wf_shape_copy(struct wf_shape *shape, const struct wf_shape *from);
+int wf_shape_repeat(struct wf_shape *shape, int64_t count, int64_t stride);
+int wf_measure_items(const weft_type *type, int64_t count, struct wf_measure *measure);
+
+/* list.c. Entries are appended within the capacity, and their total size must not overflow. */
+struct wf_list *wf_list_new(int64_t capacity, bool parts);
+void wf_list_add_part(struct wf_list *list, int64_t offset, int64_t count, weft_type *type);
+int wf_list_seal(struct wf_list *list);
+void wf_list_release(struct wf_list *list);
+
+/* Makes the simplest shape that equals an unsealed list, and releases the list. */
+int wf_list_to_shape(struct wf_list *list, struct wf_shape *shape);
+
+static inline void wf_list_add_block(struct wf_list *list, int64_t offset, int64_t length)
+{
+    list->offsets[list->count] = offset;
+    list->starts[list->count + 1] = list->starts[list->count] + length;
+    list->count++;
+}
+
+static inline int64_t wf_list_length(const struct wf_list *list, int64_t entry)
+{
+    return list->starts[entry + 1] - list->starts[entry];
+}
+
+/* The entry that holds a packed position. */
+int64_t wf_list_find(const struct wf_list *list, int64_t position);
+
+#endif

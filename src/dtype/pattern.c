@@ -1,0 +1,122 @@
+/* Compiles a type's short repeating item into masks and byte shuffles. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "dtype/kernels.h"
+
+enum {
+    ITEM_MAX = 512,   /* packed bytes */
+    SHORT_LOOP = 16,  /* a loop with fewer turns is better unrolled into the item */
+    WINDOWS_MAX = 16, /* in an item */
+};
+
+/* The places of the item's packed bytes, from the first one's. */
+static void find_places(const weft_type *type, int64_t size, int64_t *places)
+{
+    struct wf_view view = {wf_at(NULL, 0), 1, type};
+    struct iovec run;
+
+    for (int64_t done = 0, length; done < size; done += length) {
+        wf_lower(&view, done, size - done, &run, 1, &length);
+        for (int64_t i = 0; i < length; i++)
+            places[done + i] = (intptr_t)run.iov_base - type->shape.offset + i;
+    }
+}
+
+/* Fills a window with as many bytes from `first` on as fit, and returns how many. */
+static int64_t fill_window(struct wf_window *window, const int64_t *places, int64_t first,
+                           int64_t size)
+{
+    int64_t low = places[first], high = low, count = 1;
+
+    for (; first + count < size && count < WF_WINDOW; count++) {
+        int64_t place = places[first + count];
+
+        if (wf_max(high, place) - wf_min(low, place) >= WF_WINDOW)
+            break;
+        low = wf_min(low, place);
+        high = wf_max(high, place);
+    }
+    *window = (struct wf_window){.laid = low, .packed = first};
+    for (int64_t i = 0; i < count; i++) {
+        int64_t place = places[first + i] - low;
+
+        window->gather[i] = (uint8_t)place;
+        window->scatter[place] = (uint8_t)i;
+        window->laid_mask |= UINT64_C(1) << place;
+        window->packed_mask |= UINT64_C(1) << i;
+    }
+    return count;
+}
+
+/* Adds as many following items as fit in one window. Their spans must come one after another. */
+static int64_t add_items(int64_t *places, int64_t size, int64_t stride)
+{
+    int64_t low = 0, high = 0, items;
+
+    for (int64_t i = 0; i < size; i++) {
+        low = wf_min(low, places[i]);
+        high = wf_max(high, places[i] + 1);
+    }
+    if (size > WF_WINDOW / 2 || stride < high - low || stride > WF_WINDOW)
+        return 1;
+    items = wf_min((WF_WINDOW - (high - low)) / stride + 1, WF_WINDOW / size);
+    for (int64_t i = size; i < items * size; i++)
+        places[i] = places[i - size] + stride;
+    return items;
+}
+
+static struct wf_pattern *compile(const weft_type *type, struct wf_pattern *item, int64_t blocks)
+{
+    struct wf_window windows[WINDOWS_MAX];
+    int64_t places[ITEM_MAX], done = 0, bytes;
+    struct wf_pattern *pattern;
+
+    find_places(type, item->size, places);
+    item->items = add_items(places, item->size, item->stride);
+    bytes = item->items * item->size;
+    while (done < bytes && item->count < WINDOWS_MAX)
+        done += fill_window(&windows[item->count++], places, done, bytes);
+    /* A masked step costs more than a plain move, so it has to replace several. */
+    if (done < bytes || item->count >= blocks * item->items)
+        item->count = 0;
+    pattern = malloc(sizeof *pattern + (size_t)item->count * sizeof *windows);
+    if (pattern) {
+        *pattern = *item;
+        memcpy(pattern->windows, windows, (size_t)item->count * sizeof *windows);
+    }
+    return pattern;
+}
+
+const struct wf_pattern *wf_type_pattern(const weft_type *type)
+{
+    _Atomic(struct wf_pattern *) *cache = &((weft_type *)type)->pattern;
+    struct wf_pattern *known = atomic_load_explicit(cache, memory_order_acquire), *made;
+    struct wf_pattern item = {.size = type->shape.leaf};
+    int64_t blocks = type->shape.list ? type->shape.list->measure.blocks : 1;
+    struct wf_nest nest;
+
+    if (known)
+        return known->count ? known : NULL;
+    if (item.size > ITEM_MAX || type->facts.dense || type->facts.size > INT64_MAX / SHORT_LOOP)
+        return NULL;
+    wf_nest_of(type, SHORT_LOOP, &nest);
+    for (; item.level < nest.depth - 1; item.level++) {
+        int64_t count = nest.loops[item.level].count;
+
+        if (count >= SHORT_LOOP || item.size * count > ITEM_MAX ||
+            nest.loops[item.level].stride > WF_WINDOW || nest.loops[item.level].stride < -WF_WINDOW)
+            break;
+        item.size *= count;
+        blocks *= count;
+    }
+    item.stride = nest.loops[item.level].stride;
+    if (blocks == 1 && (item.stride > WF_WINDOW - item.size || item.stride <= 0))
+        return NULL;
+    made = compile(type, &item, blocks);
+    if (!made || atomic_compare_exchange_strong(cache, &known, made))
+        known = made;
+    else
+        free(made);
+    return known && known->count ? known : NULL;
+}

@@ -1,0 +1,182 @@
+/* Packing, copying and combining: which side leads, and when data has to be staged. */
+#include <string.h>
+
+#include "dtype/walk.h"
+
+enum {
+    STAGE_BYTES = 8192,       /* stays in the first cache between its two passes */
+    STAGE_TILE_BYTES = 32768, /* a transposition needs several of its columns at once */
+    COARSE_BLOCK = 1024,      /* from here on, a side is worth following block by block */
+    RUNS = 32,
+};
+
+static char *first_byte(const struct wf_view *view)
+{
+    return wf_at(view->base, view->type->shape.offset);
+}
+
+static bool is_one_run(const struct wf_view *view)
+{
+    return view->type->facts.dense || (view->type->facts.contiguous && view->count == 1);
+}
+
+/* Between a view and packed bytes, in the direction that `sides` gives. */
+static void transfer(const struct wf_mover *mover, const struct wf_view *view, enum wf_sides sides,
+                     int64_t position, const void *packed, int64_t bytes)
+{
+    char *laid = first_byte(view), *stream = wf_at(packed, -position);
+    char *to = sides == WF_TO_LAID ? laid : stream, *from = sides == WF_TO_LAID ? stream : laid;
+    struct wf_walk walk;
+
+    if (bytes <= 0)
+        return;
+    if (is_one_run(view)) {
+        mover->run(wf_at(to, position), wf_at(from, position), bytes);
+        return;
+    }
+    wf_walk_plan(&walk, mover, view->type, view->count, sides, bytes);
+    wf_walk_run(&walk, to, from, position, bytes);
+}
+
+void wf_pack(const struct wf_view *from, int64_t position, void *packed, int64_t bytes)
+{
+    transfer(wf_isa()->copy, from, WF_FROM_LAID, position, packed, bytes);
+}
+
+void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes)
+{
+    transfer(wf_isa()->copy, to, WF_TO_LAID, position, packed, bytes);
+}
+
+static int64_t mean_block(const struct wf_view *view)
+{
+    return view->type->facts.size / view->type->facts.blocks;
+}
+
+/* Each run of `coarse` serves as a packed buffer for `other`. */
+static void follow_runs(const struct wf_mover *mover, const struct wf_view *coarse,
+                        const struct wf_view *other, enum wf_sides sides, int64_t position,
+                        int64_t bytes)
+{
+    struct iovec runs[RUNS];
+    struct wf_walk walk;
+    char *laid = first_byte(other);
+
+    wf_walk_plan(&walk, mover, other->type, other->count, sides, bytes);
+    for (int64_t covered; bytes > 0; bytes -= covered) {
+        size_t count = wf_lower(coarse, position, bytes, runs, RUNS, &covered);
+
+        for (size_t i = 0; i < count; i++) {
+            char *stream = wf_at(runs[i].iov_base, -position);
+
+            wf_walk_run(&walk, sides == WF_TO_LAID ? laid : stream,
+                        sides == WF_TO_LAID ? stream : laid, position, (int64_t)runs[i].iov_len);
+            position += (int64_t)runs[i].iov_len;
+        }
+    }
+}
+
+static WF_NOINLINE void stage(const struct wf_walk *in, const struct wf_walk *out, char *to,
+                              const char *from, int64_t position, int64_t bytes, int64_t element)
+{
+    _Alignas(WF_CACHE_LINE) char buffer[STAGE_TILE_BYTES];
+    bool tiles = in->method == WF_METHOD_TILES || out->method == WF_METHOD_TILES;
+    int64_t chunk = (tiles ? STAGE_TILE_BYTES : STAGE_BYTES) / element * element;
+
+    for (int64_t length; bytes > 0; position += length, bytes -= length) {
+        length = wf_min(chunk, bytes);
+        wf_walk_run(in, wf_at(buffer, -position), from, position, length);
+        wf_walk_run(out, to, wf_at(buffer, -position), position, length);
+    }
+}
+
+/* For layouts that have no loops in common. */
+static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct wf_view *to,
+                                    const struct wf_view *from, int64_t position, int64_t bytes)
+{
+    int64_t to_block = mean_block(to), from_block = mean_block(from);
+    struct wf_walk in, out;
+
+    wf_walk_plan(&in, wf_isa()->copy, from->type, from->count, WF_FROM_LAID, bytes);
+    wf_walk_plan(&out, mover, to->type, to->count, WF_TO_LAID, bytes);
+    if (wf_max(to_block, from_block) < COARSE_BLOCK || in.method == WF_METHOD_TILES ||
+        out.method == WF_METHOD_TILES)
+        stage(&in, &out, first_byte(to), first_byte(from), position, bytes,
+              to->type->facts.element_size);
+    else if (from_block >= to_block)
+        follow_runs(mover, from, to, WF_TO_LAID, position, bytes);
+    else
+        follow_runs(mover, to, from, WF_FROM_LAID, position, bytes);
+}
+
+static void move(const struct wf_mover *mover, const struct wf_view *to, const struct wf_view *from,
+                 int64_t position, int64_t bytes)
+{
+    struct wf_walk walk;
+
+    if (bytes <= 0)
+        return;
+    if (is_one_run(from))
+        transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
+    else if (is_one_run(to))
+        transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
+    else if (wf_walk_plan_pair(&walk, mover, to, from, bytes))
+        wf_walk_run(&walk, first_byte(to), first_byte(from), position, bytes);
+    else
+        move_unlike(mover, to, from, position, bytes);
+}
+
+void wf_copy(const struct wf_view *to, const struct wf_view *from, int64_t position, int64_t bytes)
+{
+    move(wf_isa()->copy, to, from, position, bytes);
+}
+
+/* A pair with a hole inside it spans two blocks, so kernels can combine it only when packed. */
+static bool has_split_elements(const struct wf_view *view, enum weft_op op)
+{
+    return op != WEFT_OP_REPLACE && !weft_basic_types[view->type->facts.basic]->facts.contiguous;
+}
+
+/* The source is `from`, or else `packed`. */
+static WF_NOINLINE void reduce_split(const struct wf_mover *mover, const struct wf_view *to,
+                                     const struct wf_view *from, const char *packed,
+                                     int64_t position, int64_t bytes)
+{
+    char target[STAGE_BYTES / 2], source[sizeof target];
+    int64_t chunk = sizeof target - sizeof target % to->type->facts.element_size;
+
+    for (int64_t done = 0, length; done < bytes; done += length) {
+        length = wf_min(chunk, bytes - done);
+        wf_pack(to, position + done, target, length);
+        if (from)
+            wf_pack(from, position + done, source, length);
+        mover->run(target, from ? source : packed + done, length);
+        wf_unpack(to, position + done, target, length);
+    }
+}
+
+void wf_reduce_packed(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes,
+                      enum weft_op op)
+{
+    const struct wf_mover *mover = wf_mover(op, to->type->facts.basic);
+
+    if (!mover)
+        return;
+    if (has_split_elements(to, op))
+        reduce_split(mover, to, NULL, packed, position, bytes);
+    else
+        transfer(mover, to, WF_TO_LAID, position, packed, bytes);
+}
+
+void wf_reduce(const struct wf_view *to, const struct wf_view *from, int64_t position,
+               int64_t bytes, enum weft_op op)
+{
+    const struct wf_mover *mover = wf_mover(op, to->type->facts.basic);
+
+    if (!mover)
+        return;
+    if (has_split_elements(to, op))
+        reduce_split(mover, to, from, NULL, position, bytes);
+    else
+        move(mover, to, from, position, bytes);
+}

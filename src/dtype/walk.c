@@ -1,0 +1,274 @@
+/* Runs a walk: seeks, deals with the ragged ends of a range, and hands whole turns to kernels. */
+#include "dtype/walk.h"
+
+enum {
+    STRIP_BYTES = 8192, /* of memory that stays in the first cache while its fields are moved */
+    STRIP_MIN = 16,
+    TILE_BYTES = 8192,
+    TILE_ROW = 512,
+};
+
+/* A place on both sides. */
+struct place {
+    char *to;
+    const char *from;
+};
+
+WF_INLINE struct place turn(struct place at, const struct wf_level *level, int64_t index)
+{
+    return (struct place){wf_at(at.to, index * level->to_stride),
+                          wf_at(at.from, index * level->from_stride)};
+}
+
+WF_INLINE struct place ahead(struct place at, int64_t bytes)
+{
+    return (struct place){wf_at(at.to, bytes), wf_at(at.from, bytes)};
+}
+
+WF_INLINE struct place entry(const struct wf_walk *walk, struct place at, int64_t i)
+{
+    int64_t laid = walk->list->offsets[i], packed = walk->list->starts[i];
+
+    return (struct place){wf_at(at.to, walk->sides & WF_TO_LAID ? laid : packed),
+                          wf_at(at.from, walk->sides & WF_FROM_LAID ? laid : packed)};
+}
+
+WF_INLINE void move_run(const struct wf_walk *walk, struct place at, int64_t bytes)
+{
+    walk->mover->run(at.to, at.from, bytes);
+}
+
+static void move_parts(const struct wf_walk *walk, struct place at, int64_t position, int64_t bytes)
+{
+    const struct wf_list *list = walk->list;
+    int64_t i = wf_list_find(list, position);
+
+    for (position -= list->starts[i]; bytes > 0; i++, position = 0) {
+        int64_t length = wf_min(bytes, wf_list_length(list, i) - position);
+        const struct wf_part *part = &list->parts[i];
+        struct place first = entry(walk, at, i);
+        struct wf_walk inner;
+
+        if (part->type->facts.dense) {
+            move_run(walk, ahead(first, position), length);
+        } else {
+            wf_walk_plan(&inner, walk->mover, part->type, part->count, walk->sides, length);
+            wf_walk_run(&inner, first.to, first.from, position, length);
+        }
+        bytes -= length;
+    }
+}
+
+static void move_blocks(const struct wf_walk *walk, struct place at, int64_t position,
+                        int64_t bytes)
+{
+    const struct wf_list *list = walk->list;
+    int64_t stop = position + bytes, first = wf_list_find(list, position);
+    int64_t end = stop == walk->leaf ? list->count : wf_list_find(list, stop);
+    int64_t skip = position - list->starts[first];
+
+    if (skip > 0 || first == end) {
+        move_run(walk, ahead(entry(walk, at, first), skip),
+                 wf_min(bytes, wf_list_length(list, first) - skip));
+        if (first++ == end)
+            return;
+    }
+    walk->mover->list(at.to, at.from, list, first, end, walk->sides);
+    if (stop > list->starts[end])
+        move_run(walk, entry(walk, at, end), stop - list->starts[end]);
+}
+
+static void move_leaf(const struct wf_walk *walk, struct place at, int64_t position, int64_t bytes)
+{
+    if (!walk->list)
+        move_run(walk, ahead(at, position), bytes);
+    else if (walk->list->parts)
+        move_parts(walk, at, position, bytes);
+    else
+        move_blocks(walk, at, position, bytes);
+}
+
+/* Runs the rows kernel along `along`, once for each block of the `depth` loops inside it. */
+static void move_fields(const struct wf_walk *walk, int depth, struct place at,
+                        const struct wf_level *along, int64_t count)
+{
+    if (depth > 0) {
+        for (int64_t i = 0; i < walk->levels[depth - 1].count; i++)
+            move_fields(walk, depth - 1, turn(at, &walk->levels[depth - 1], i), along, count);
+    } else if (!walk->list) {
+        walk->mover->rows(at.to, along->to_stride, at.from, along->from_stride, count, walk->leaf);
+    } else {
+        for (int64_t i = 0; i < walk->list->count; i++) {
+            struct place field = entry(walk, at, i);
+
+            walk->mover->rows(field.to, along->to_stride, field.from, along->from_stride, count,
+                              wf_list_length(walk->list, i));
+        }
+    }
+}
+
+static int64_t reach(int64_t stride)
+{
+    return stride > STRIP_BYTES || stride < -STRIP_BYTES ? STRIP_BYTES : wf_max(stride, -stride);
+}
+
+static void move_strips(const struct wf_walk *walk, struct place at, int64_t count)
+{
+    const struct wf_level *level = &walk->levels[walk->kernel_level];
+    int64_t stride = wf_max(1, wf_max(reach(level->to_stride), reach(level->from_stride)));
+    int64_t strip = count <= STRIP_MIN ? count : wf_max(STRIP_MIN, STRIP_BYTES / stride);
+
+    for (int64_t i = 0; i < count; i += strip)
+        move_fields(walk, walk->kernel_level, turn(at, level, i), level, wf_min(strip, count - i));
+}
+
+/* Combining transposes the source into a tile that has the target's order. */
+static WF_NOINLINE void reduce_tiles(const struct wf_walk *walk, struct place at,
+                                     const struct wf_level *rows, const struct wf_level *columns)
+{
+    _Alignas(WF_CACHE_LINE) char tile[TILE_BYTES];
+    int64_t length = walk->leaf, height = TILE_ROW / length, width = TILE_BYTES / TILE_ROW;
+
+    for (int64_t c = 0; c < columns->count; c += width) {
+        for (int64_t r = 0; r < rows->count; r += height) {
+            struct place corner = turn(turn(at, rows, r), columns, c);
+            int64_t high = wf_min(height, rows->count - r),
+                    wide = wf_min(width, columns->count - c);
+
+            wf_isa()->transpose(tile, TILE_ROW, corner.from, rows->from_stride, high, wide, length);
+            walk->mover->rows(corner.to, columns->to_stride, tile, TILE_ROW, wide, high * length);
+        }
+    }
+}
+
+/* Turns [first, end) of the inner loop, in each of `count` turns of the outer one. */
+static void move_tiles(const struct wf_walk *walk, struct place at, int64_t first, int64_t end,
+                       int64_t count)
+{
+    struct wf_level rows = walk->levels[0], columns = walk->levels[1];
+    int64_t length = walk->leaf;
+
+    if (first == end || count <= 0)
+        return;
+    at = turn(at, &rows, first);
+    rows.count = end - first;
+    columns.count = count;
+    if (rows.to_stride != length || columns.from_stride != length) {
+        struct wf_level inner = rows;
+
+        rows = columns;
+        columns = inner;
+    }
+    if (rows.to_stride != length || columns.from_stride != length) {
+        /* Neither order is dense on both sides, so only the blocking helps. */
+        for (int64_t c = 0; c < columns.count; c += STRIP_MIN * 2) {
+            for (int64_t r = 0; r < rows.count; r++)
+                move_fields(walk, 0, turn(turn(at, &columns, c), &rows, r), &columns,
+                            wf_min(STRIP_MIN * 2, columns.count - c));
+        }
+    } else if (walk->mover == wf_isa()->copy) {
+        wf_isa()->transpose(at.to, columns.to_stride, at.from, rows.from_stride, rows.count,
+                            columns.count, length);
+    } else {
+        reduce_tiles(walk, at, &rows, &columns);
+    }
+}
+
+/* `count` whole turns of a level. */
+static void move_turns(const struct wf_walk *walk, int index, struct place at, int64_t count)
+{
+    const struct wf_level *level = &walk->levels[index];
+
+    switch (index == walk->kernel_level ? walk->method : WF_METHOD_LEAVES) {
+    case WF_METHOD_PATTERN:
+        wf_isa()->pattern(at.to, at.from, walk->pattern, count, walk->sides);
+        return;
+    case WF_METHOD_FIELDS:
+        move_strips(walk, at, count);
+        return;
+    case WF_METHOD_TILES:
+        move_tiles(walk, at, 0, level[-1].count, count);
+        return;
+    default:
+        break;
+    }
+    if (index == 0 && !walk->list) {
+        walk->mover->rows(at.to, level->to_stride, at.from, level->from_stride, count, walk->leaf);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (index > 0)
+            move_turns(walk, index - 1, turn(at, level, i), level[-1].count);
+        else
+            move_leaf(walk, turn(at, level, i), 0, walk->leaf);
+    }
+}
+
+static void move_range(const struct wf_walk *walk, int depth, struct place at, int64_t position,
+                       int64_t bytes);
+
+/*
+ * A range that starts and ends inside turns of the outer loop is still at most three rectangles, so
+ * no cache line is fetched for a lone column.
+ */
+static void move_tile_range(const struct wf_walk *walk, struct place at, int64_t position,
+                            int64_t bytes)
+{
+    const struct wf_level *outer = &walk->levels[1];
+    int64_t length = walk->leaf, height = walk->levels[0].count;
+    int64_t first = (position + length - 1) / length, end = (position + bytes) / length;
+    int64_t head = first % height, tail = end % height, left = first / height, right = end / height;
+    int64_t low = wf_min(head, tail), high = wf_max(head, tail);
+
+    if (first * length > position)
+        move_range(walk, 2, at, position, first * length - position);
+    move_tiles(walk, turn(at, outer, left + (head > tail)), low, high,
+               right - left + (head > tail ? -1 : 1));
+    move_tiles(walk, turn(at, outer, left + 1), 0, low, right - left);
+    move_tiles(walk, turn(at, outer, left), high, height, right - left);
+    if (end * length < position + bytes)
+        move_range(walk, 2, at, end * length, position + bytes - end * length);
+}
+
+/* A range within the `depth` innermost loops. */
+static void move_range(const struct wf_walk *walk, int depth, struct place at, int64_t position,
+                       int64_t bytes)
+{
+    const struct wf_level *level;
+    int64_t index = 0, whole;
+
+    if (depth == 0) {
+        move_leaf(walk, at, position, bytes);
+        return;
+    }
+    level = &walk->levels[depth - 1];
+    if (position == 0 && bytes == level->count * level->size) {
+        move_turns(walk, depth - 1, at, level->count);
+        return;
+    }
+    if (depth == 2 && walk->method == WF_METHOD_TILES && bytes / 2 >= level->size) {
+        move_tile_range(walk, at, position, bytes);
+        return;
+    }
+    if (position > 0) {
+        index = position / level->size;
+        position %= level->size;
+    }
+    if (position > 0) {
+        int64_t head = wf_min(bytes, level->size - position);
+
+        move_range(walk, depth - 1, turn(at, level, index++), position, head);
+        bytes -= head;
+    }
+    whole = bytes / level->size;
+    if (whole > 0)
+        move_turns(walk, depth - 1, turn(at, level, index), whole);
+    if (bytes % level->size > 0)
+        move_range(walk, depth - 1, turn(at, level, index + whole), 0, bytes % level->size);
+}
+
+void wf_walk_run(const struct wf_walk *walk, char *to, const char *from, int64_t position,
+                 int64_t bytes)
+{
+    move_range(walk, walk->depth, (struct place){to, from}, position, bytes);
+}

@@ -1,0 +1,282 @@
+/* Random types against the model, split at random bytes, between guard pages. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "model.h"
+
+enum { STREAM_BUDGET = 40000, MEMORY_BUDGET = 200000 };
+
+/* Some items of a model in memory, with a copy that the model's own moves are applied to. */
+struct side {
+    struct model model;
+    struct wf_view view;
+    struct guarded memory;
+    char *expected;
+    int64_t bytes, low;
+    bool overlaps;
+};
+
+static struct side side_new(struct model model)
+{
+    int64_t most = wf_min(STREAM_BUDGET / wf_max(1, model.size),
+                          MEMORY_BUDGET / wf_max(1, llabs(model_extent(&model))));
+    int64_t count = one_in(4) ? 1 : between(1, wf_max(2, one_in(2) ? wf_min(most, 20) : most));
+    struct side side = {.model = model, .bytes = count * model.size};
+    struct wf_span span;
+    int64_t high;
+
+    model_span(&model, count, &side.low, &high);
+    assert_ok(wf_type_span(model.type, count, &span));
+    assert_int_equal(span.bytes, side.bytes);
+    assert_int_equal(span.low, side.low);
+    assert_int_equal(span.high, high);
+    side.memory = guarded_new(high - side.low);
+    side.view = (struct wf_view){wf_at(side.memory.bytes, -side.low), count, model.type};
+    side.expected = calloc(1, side.memory.length + 1);
+    assert_non_null(side.expected);
+    for (int64_t i = 0; i < side.bytes && !side.overlaps; i++)
+        side.overlaps = side.expected[model_place(&model, i) - side.low]++;
+    memcpy(side.expected, side.memory.bytes, side.memory.length);
+    return side;
+}
+
+static void side_free(struct side *side)
+{
+    model_free(&side->model);
+    guarded_free(&side->memory);
+    free(side->expected);
+}
+
+static char *expected_at(const struct side *side, int64_t position)
+{
+    return &side->expected[model_place(&side->model, position) - side->low];
+}
+
+/* MPI leaves the result open where a target's elements overlap. */
+static void assert_as_expected(const struct side *side)
+{
+    if (!side->overlaps && memcmp(side->memory.bytes, side->expected, side->memory.length) != 0)
+        fail_msg("memory differs from the model's");
+}
+
+/* The length of a next piece: all that is left, or a random number of units. */
+static int64_t piece(int64_t left, int64_t unit)
+{
+    return one_in(3) ? left : between(1, wf_min(left / unit, one_in(3) ? 70 : left)) * unit;
+}
+
+static void assert_facts(const weft_type *type, const struct model *model)
+{
+    const struct wf_type_facts *facts = wf_facts(type);
+    int64_t low, high, runs = 0;
+
+    model_span(model, 1, &low, &high);
+    for (int64_t i = 0; i < model->size; i++)
+        runs += i == 0 || model->places[i] != model->places[i - 1] + 1;
+    assert_int_equal(facts->size, model->size);
+    assert_int_equal(facts->extent, model_extent(model));
+    assert_int_equal(facts->true_lb, low);
+    assert_int_equal(facts->true_ub, high);
+    assert_int_equal(facts->basic, model->basic);
+    assert_in_range(facts->blocks, runs, model->size);
+    assert_int_equal(facts->contiguous, runs <= 1);
+    assert_int_equal(facts->dense, runs == 0 || (runs == 1 && facts->extent == facts->size));
+    assert_int_equal(facts->flat_size, facts->dense && low == 0 ? model->size : 0);
+}
+
+static void assert_lowers(const weft_type *type, const struct model *model, int64_t count)
+{
+    int64_t position = between(0, count * model->size);
+    size_t entries;
+
+    do {
+        struct iovec list[16];
+        int64_t start = position, at = position, most = one_in(2) ? INT64_MAX : between(1, 900);
+        size_t room = entries = (size_t)between(1, WF_COUNT(list));
+
+        assert_ok(weft_lower(NULL, count, type, &position, most, list, &entries));
+        for (size_t i = 0; i < entries; i++) {
+            intptr_t offset = (intptr_t)list[i].iov_base;
+
+            assert_true(list[i].iov_len > 0);
+            assert_true(i == 0 || offset != model_place(model, at - 1) + 1);
+            for (size_t k = 0; k < list[i].iov_len; k++) {
+                if (offset++ != model_place(model, at++))
+                    fail_msg("an iovec has the wrong place");
+            }
+        }
+        assert_int_equal(at, position);
+        assert_in_range(at - start, 0, most);
+        assert_true(entries == room || at - start == most || at == count * model->size);
+    } while (entries > 0);
+}
+
+static void facts_lowering_and_wire_match(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(1500); round++) {
+        const struct wf_wire *wire, *again;
+        struct model model;
+        weft_type *decoded;
+        int64_t lb, extent;
+
+        seed_round(round);
+        model = model_random(WF_BASIC_MIXED);
+        assert_facts(model.type, &model);
+        assert_ok(weft_type_extent(model.type, &lb, &extent));
+        assert_int_equal(lb, model.lb);
+        assert_lowers(model.type, &model, between(0, 3));
+        assert_ok(wf_type_wire(model.type, &wire));
+        assert_ok(wf_type_from_wire(wire->bytes, wire->length, &decoded));
+        assert_ok(wf_type_wire(decoded, &again));
+        assert_int_equal(again->hash, wire->hash);
+        weft_type_free(model.type);
+        model.type = decoded;
+        assert_facts(decoded, &model);
+        assert_lowers(decoded, &model, between(1, 3));
+        model_free(&model);
+    }
+}
+
+static void pack_and_unpack_match(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(1200); round++) {
+        struct side side;
+
+        seed_round(round);
+        side = side_new(model_random(one_in(2) ? WF_BASIC_MIXED : (unsigned)between(4, 8)));
+        for (int64_t at = 0, bytes; at < side.bytes; at += bytes) {
+            struct guarded packed = guarded_new(bytes = piece(side.bytes - at, 1));
+
+            assert_ok(weft_pack(side.view.base, side.view.count, side.view.type, at, packed.bytes,
+                                bytes));
+            for (int64_t i = 0; i < bytes; i++) {
+                if (packed.bytes[i] != *expected_at(&side, at + i))
+                    fail_msg("a packed byte differs from the model's");
+            }
+            guarded_free(&packed);
+        }
+        for (int64_t at = 0, bytes; at < side.bytes; at += bytes) {
+            struct guarded packed = guarded_new(bytes = piece(side.bytes - at, 1));
+
+            assert_ok(weft_unpack(side.view.base, side.view.count, side.view.type, at, packed.bytes,
+                                  bytes));
+            for (int64_t i = 0; i < bytes; i++)
+                *expected_at(&side, at + i) = packed.bytes[i];
+            assert_as_expected(&side);
+            guarded_free(&packed);
+        }
+        side_free(&side);
+    }
+}
+
+static void combine_in_model(const struct side *to, const struct side *from, int64_t at,
+                             int64_t bytes, int64_t unit, wf_reduce_fn *reduce)
+{
+    for (int64_t element = at; element < at + bytes; element += unit) {
+        char a[WF_ELEMENT_MAX], b[WF_ELEMENT_MAX];
+
+        for (int64_t i = 0; i < unit; i++) {
+            a[i] = *expected_at(to, element + i);
+            b[i] = *expected_at(from, element + i);
+        }
+        reduce(a, b, unit);
+        for (int64_t i = 0; i < unit; i++)
+            *expected_at(to, element + i) = a[i];
+    }
+}
+
+static void reduce_through_packed(const struct side *to, const struct side *from, int64_t at,
+                                  int64_t bytes, enum weft_op op)
+{
+    struct guarded packed = guarded_new(bytes);
+
+    wf_pack(&from->view, at, packed.bytes, bytes);
+    wf_reduce_packed(&to->view, at, packed.bytes, bytes, op);
+    guarded_free(&packed);
+}
+
+/* The second side is unrelated, or an equal type built apart, or that with another extent. */
+static void two_sides(int round, unsigned basic, struct side *to, struct side *from)
+{
+    int64_t kinship = between(0, 3);
+    struct model first, second;
+
+    seed_round(round);
+    first = model_random(basic);
+    if (kinship < 2)
+        seed_round(round);
+    second = model_random(basic);
+    if (kinship == 1) {
+        weft_type *narrow = second.type;
+
+        second.ub += between(1, 9);
+        assert_ok(weft_type_resized(narrow, second.lb, model_extent(&second), &second.type));
+        assert_ok(weft_type_commit(second.type));
+        weft_type_free(narrow);
+    }
+    *to = side_new(first);
+    *from = side_new(second);
+}
+
+static void check_moves(int round, unsigned basic, enum weft_op op)
+{
+    int64_t unit = op == WEFT_OP_REPLACE ? 1 : wf_facts(weft_basic_types[basic])->size, total;
+    struct side to, from;
+
+    two_sides(round, basic, &to, &from);
+    total = wf_min(to.bytes, from.bytes);
+    for (int64_t at = 0, bytes; at < total; at += bytes) {
+        bytes = piece(total - at, unit);
+        if (one_in(4))
+            reduce_through_packed(&to, &from, at, bytes, op);
+        else if (op == WEFT_OP_REPLACE && one_in(2))
+            wf_copy(&to.view, &from.view, at, bytes);
+        else
+            wf_reduce(&to.view, &from.view, at, bytes, op);
+        combine_in_model(&to, &from, at, bytes, unit, wf_reducer(op, basic));
+        assert_as_expected(&to);
+    }
+    assert_memory_equal(from.memory.bytes, from.expected, from.memory.length);
+    side_free(&to);
+    side_free(&from);
+}
+
+static void copies_match(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(1200); round++) {
+        seed_round(round);
+        check_moves(round, one_in(3) ? WF_BASIC_MIXED : (unsigned)between(4, 8), WEFT_OP_REPLACE);
+    }
+}
+
+/* Random bytes make NaNs, whose bits after arithmetic depend on the order of the operands. */
+static void reductions_match(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(1200); round++) {
+        unsigned basic;
+        enum weft_op op;
+
+        seed_round(round);
+        do {
+            basic = (unsigned)between(0, WF_BASIC_COUNT - 1);
+            op = (enum weft_op)between(WEFT_OP_SUM, WEFT_OP_MAXLOC);
+        } while (!wf_op_applies(op, basic) || (op <= WEFT_OP_PROD && !wf_basic_swappable(basic)));
+        check_moves(round, basic, op);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(facts_lowering_and_wire_match),
+        cmocka_unit_test(pack_and_unpack_match),
+        cmocka_unit_test(copies_match),
+        cmocka_unit_test(reductions_match),
+    };
+
+    return run_each_variant(tests, WF_COUNT(tests));
+}
