@@ -362,6 +362,7 @@ static const struct rig_case cases[] = {
     CASE(misaligned_atomic, "gni", .breach = "misaligned", .atomics = true),
     CASE(cpu_beside_nic, "cxi", .breach = "CPU changed", .atomics = true),
     CASE(two_threads, "opx", .breach = "two threads"),
+    CASE(no_descriptor, "opx", .breach = "op_flags", .variable = "RIG_NO_OP_FLAGS=1"),
     CASE(trywait, "opx", .breach = "no descriptor"),
 };
 

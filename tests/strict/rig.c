@@ -25,6 +25,7 @@ struct fi_info *rig_hints(void)
     CHECK(hints);
     hints->caps = FI_MSG | FI_RMA;
     hints->mode = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV;
+    hints->tx_attr->op_flags = getenv("RIG_NO_OP_FLAGS") ? 0 : FI_COMPLETION;
     hints->domain_attr->threading = FI_THREAD_DOMAIN;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;

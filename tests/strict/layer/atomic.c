@@ -37,8 +37,8 @@
         a ^= b;                                                                                    \
         break;
 
-/* Sums and products are made in `wide`, so that integers wrap. */
-#define COMBINER(datatype, type, wide, more_cases)                                                 \
+/* Sums and products are made in `wide`, so that integers wrap. More cases may follow. */
+#define COMBINER(datatype, type, wide, ...)                                                        \
     static void combine_##datatype(enum fi_op op, char *target, const char *operand)               \
     {                                                                                              \
         type a, b;                                                                                 \
@@ -61,7 +61,10 @@
         case FI_LXOR:                                                                              \
             a = (type)((a != 0) != (b != 0));                                                      \
             break;                                                                                 \
-            more_cases default : a = b;                                                            \
+        default:                                                                                   \
+            a = b;                                                                                 \
+            break;                                                                                 \
+            __VA_ARGS__                                                                            \
         }                                                                                          \
         memcpy(target, &a, sizeof a);                                                              \
     }

@@ -66,6 +66,9 @@ static size_t check(const struct endpoint *endpoint, const struct call *call)
         breach("a remote list of %zu entries, where the limit is 1", call->remote_count);
     if (rma && call->remote->len != length)
         breach("%zu local bytes against %zu remote ones", length, call->remote->len);
+    if (rma && options.profile->rma_needs_op_flags &&
+        !(endpoint->info->tx_attr->op_flags & (FI_COMPLETION | FI_DELIVERY_COMPLETE)))
+        breach("RMA would never complete: the endpoint's op_flags lack FI_COMPLETION");
     if (call->verb >= ATOMIC)
         check_atomic(endpoint, call, length);
     return length;

@@ -127,6 +127,7 @@ static const struct profile profiles[] = {
         .raw_size = SIZE_MAX,
         .war_size = SIZE_MAX,
         .waw_size = SIZE_MAX,
+        .rma_needs_op_flags = true, /* prov/opx/src/fi_opx_rma.c in 1.17 */
         .rma_needs_polling = true,
         .atomic_bytes = 1 << 30,
         .atomic_types = classic_types,

@@ -32,6 +32,7 @@ struct profile {
     bool order_only_if_asked;
     size_t raw_size, war_size, waw_size;
     bool delivery_flag_ignored; /* on writes */
+    bool rma_needs_op_flags;    /* completes only if the endpoint's default flags ask for that */
 
     bool rma_needs_polling; /* of the target */
     bool nic_atomics;       /* else the target's CPU runs them as it polls */
