@@ -112,18 +112,10 @@ static int open_with_variable(const struct wf_provider *provider, struct fid_fab
     return result;
 }
 
-int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
-                            struct fid_domain **domain)
+int wf_credentials_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
+                               struct fid_domain **domain)
 {
-    const struct wf_quirks *quirks = provider->quirks;
-    int result = quirks->credential == WF_CREDENTIAL_VARIABLE && *job_name(quirks)
-                     ? open_with_variable(provider, fabric, domain)
-                     : fi_domain(fabric, provider->info, domain, NULL);
-
-    if (result == 0)
-        return WEFT_OK;
-    return wf_fail(WEFT_ERR_FABRIC, "%s cannot open %s: %s%s%s",
-                   provider->info->fabric_attr->prov_name, provider->info->domain_attr->name,
-                   fi_strerror(-result), quirks->advice ? "; " : "",
-                   quirks->advice ? quirks->advice : "");
+    if (provider->quirks->credential == WF_CREDENTIAL_VARIABLE && *job_name(provider->quirks))
+        return open_with_variable(provider, fabric, domain);
+    return fi_domain(fabric, provider->info, domain, NULL);
 }

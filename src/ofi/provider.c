@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "ofi/credentials.h"
 #include "ofi/nic.h"
+#include "ofi/provider_host.h"
 #include "ofi/provider_order.h"
 
 #include <rdma/fabric.h>
@@ -230,7 +231,9 @@ static int settle(struct wf_provider *provider)
                        name, wish.offer->domain_attr->name,
                        wish.op_flags ? "FI_DELIVERY_COMPLETE" : "read-after-write order");
     add_atomics(wish, provider);
-    provider->info->tx_attr->op_flags = 0;
+    /* No completion level by default. Without this flag opx reports no RMA, whatever a call asks.
+     */
+    provider->info->tx_attr->op_flags = FI_COMPLETION;
     if (provider->quirks->one_local_range)
         provider->info->tx_attr->iov_limit = 1;
     return WEFT_OK;
@@ -275,4 +278,20 @@ int wf_provider_choose(int host_rank, struct wf_provider *provider)
     else
         *provider = chosen;
     return error;
+}
+
+int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
+                            struct fid_domain **domain)
+{
+    const char *advice = provider->quirks->advice;
+    int result;
+
+    if (!provider->quirks->kernel_ip)
+        wf_share_memory_hooks();
+    result = wf_credentials_open_domain(provider, fabric, domain);
+    if (result == 0)
+        return WEFT_OK;
+    return wf_fail(WEFT_ERR_FABRIC, "%s cannot open %s: %s%s%s",
+                   provider->info->fabric_attr->prov_name, provider->info->domain_attr->name,
+                   fi_strerror(-result), advice ? "; " : "", advice ? advice : "");
 }

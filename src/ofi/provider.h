@@ -30,9 +30,10 @@ struct wf_quirks {
     enum wf_delivery delivery;
     bool nic_atomics; /* the NIC executes atomics, not the target's CPU */
     bool no_wait_fd;  /* a completion queue's descriptor is absent, or silent when work arrives */
-    bool one_local_range; /* RMA takes one, whatever iov_limit says */
-    bool on_request;      /* used only if FI_PROVIDER asks */
-    bool kernel_ip;       /* its NICs are the kernel's network interfaces */
+    bool trywait_never_rearms; /* fi_trywait leaves that descriptor readable for good */
+    bool one_local_range;      /* RMA takes one, whatever iov_limit says */
+    bool on_request;           /* used only if FI_PROVIDER asks */
+    bool kernel_ip;            /* its NICs are the kernel's network interfaces */
     enum wf_credential credential;
     const char *credential_variable; /* where the provider itself looks */
     const char *unfit_fabric;        /* the start of the name of fabrics to pass over */
@@ -58,7 +59,7 @@ struct wf_provider {
  */
 int wf_provider_choose(int host_rank, struct wf_provider *provider);
 
-/* fi_domain, with the job's credentials. Returns a Weft error. */
+/* fi_domain, with the job's credentials and with care for the host MPI. Returns a Weft error. */
 int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
                             struct fid_domain **domain);
 

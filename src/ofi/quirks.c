@@ -31,7 +31,7 @@ static const struct wf_quirks table[] = {
         .source = "prov/cxi/src/cxip_{info,rma,nic}.c",
     },
     {
-        /* Ahead of opx, which drives the same NIC but ignores per-call flags in 1.17. */
+        /* Ahead of opx, which drives the same NIC, as in libfabric's own order. */
         .name = "psm2",
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
@@ -88,9 +88,10 @@ static const struct wf_quirks table[] = {
         /* The provider that 1.18 renamed to tcp. */
         .name = "net",
         .delivery = WF_DELIVERY_FLAG_LAST,
+        .trywait_never_rearms = true,
         .kernel_ip = true,
         .costs = SOFTWARE_COSTS,
-        .source = "prov/net/src/xnet_{attr,rma,progress}.c (1.17)",
+        .source = "prov/net/src/xnet_{attr,progress,rma}.c (1.17)",
     },
     {
         .name = "tcp",

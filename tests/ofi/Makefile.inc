@@ -1,0 +1,17 @@
+check_PROGRAMS += tests/ofi/signals
+TESTS += tests/ofi/signals
+tests_ofi_signals_LDADD = libweft_core.la
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/ofi/choice tests/ofi/nic
+TESTS += tests/ofi/choice tests/ofi/nic
+tests_ofi_choice_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_ofi_choice_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_ofi_nic_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_ofi_nic_LDADD = libweft_core.la $(CMOCKA_LIBS)
+endif
+
+# For the suites.
+check_PROGRAMS += tests/ofi/cache
+tests_ofi_cache_LDADD = libweft_core.la
+EXTRA_DIST += tests/ofi/softroce

@@ -1,0 +1,329 @@
+/* Provider choice and credentials, on machines that this file's own fi_getinfo makes up. */
+#include "base/settings.h"
+#include "base/util.h"
+#include "ofi/provider_facts.h"
+
+#include <arpa/inet.h>
+#include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weft/error.h>
+
+#include <cmocka.h>
+
+struct offer {
+    const char *provider, *fabric, *nic, *address;
+    uint64_t refuses; /* order bits */
+    size_t ordered_size;
+    bool no_delivery;
+};
+
+static struct offer offers[16];
+static struct wf_settings *settings;
+static struct wf_provider chosen;
+
+#define MACHINE(...) memcpy(offers, (struct offer[WF_COUNT(offers)]){__VA_ARGS__}, sizeof offers)
+#define OFFER(name, network, domain) .provider = (name), .fabric = (network), .nic = (domain)
+
+static struct fi_info *make_info(const struct offer *offer, const struct fi_info *hints)
+{
+    struct fi_info *info = fi_dupinfo(hints);
+
+    free(info->fabric_attr->prov_name);
+    info->fabric_attr->prov_name = strdup(offer->provider);
+    info->fabric_attr->name = strdup(offer->fabric);
+    info->domain_attr->name = strdup(offer->nic);
+    info->tx_attr->iov_limit = 8;
+    info->ep_attr->max_msg_size = SIZE_MAX;
+    info->ep_attr->max_order_raw_size = offer->ordered_size ? offer->ordered_size : SIZE_MAX;
+    info->ep_attr->max_order_waw_size = info->ep_attr->max_order_raw_size;
+    if (offer->address) {
+        struct sockaddr_in6 *six = calloc(1, sizeof *six);
+        struct sockaddr_in *four = (void *)six;
+
+        if (inet_pton(AF_INET6, offer->address, &six->sin6_addr) == 1)
+            six->sin6_family = AF_INET6;
+        else if (inet_pton(AF_INET, offer->address, &four->sin_addr) == 1)
+            four->sin_family = AF_INET;
+        info->addr_format = six->sin6_family == AF_INET6 ? FI_SOCKADDR_IN6 : FI_SOCKADDR_IN;
+        info->src_addr = six;
+        info->src_addrlen = sizeof *six;
+    }
+    return info;
+}
+
+int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
+               const struct fi_info *hints, struct fi_info **info)
+{
+    struct fi_info **end = info;
+
+    (void)version, (void)node, (void)service, (void)flags;
+    for (const struct offer *offer = offers; offer->provider; offer++) {
+        if ((hints->tx_attr->msg_order & offer->refuses) ||
+            (offer->no_delivery && (hints->tx_attr->op_flags & FI_DELIVERY_COMPLETE)))
+            continue;
+        *end = make_info(offer, hints);
+        end = &(*end)->next;
+    }
+    return end == info ? -FI_ENODATA : 0;
+}
+
+static int reset(void **state)
+{
+    (void)state;
+    clearenv();
+    memset(offers, 0, sizeof offers);
+    settings = (struct wf_settings *)wf_settings();
+    settings->nic = settings->job_key = "";
+    settings->atomics = WF_ATOMICS_AUTO;
+    wf_provider_release(&chosen);
+    return 0;
+}
+
+static void expect(int host_rank, const char *provider, const char *nic)
+{
+    wf_provider_release(&chosen);
+    assert_int_equal(wf_provider_choose(host_rank, &chosen), WEFT_OK);
+    assert_string_equal(chosen.info->fabric_attr->prov_name, provider);
+    assert_string_equal(chosen.info->domain_attr->name, nic);
+    assert_int_equal(chosen.info->tx_attr->op_flags, FI_COMPLETION);
+}
+
+static void expect_error(int error, const char *text)
+{
+    wf_provider_release(&chosen);
+    assert_int_equal(wf_provider_choose(0, &chosen), error);
+    assert_null(chosen.info);
+    if (!strstr(weft_last_error(), text))
+        fail_msg("\"%s\" lacks \"%s\"", weft_last_error(), text);
+}
+
+static void better_providers_come_first(void **state)
+{
+    static const char *const best_first[] = {"cxi", "psm2",          "opx", "gni",
+                                             "efa", "verbs;ofi_rxm", "net", "net;ofi_rxm",
+                                             "tcp", "tcp;ofi_rxm"};
+    enum { COUNT = sizeof best_first / sizeof *best_first };
+
+    (void)state;
+    MACHINE({OFFER("psm3", "TCP", "no-rdma0")});
+    for (int i = COUNT - 1; i >= 0; i--) {
+        offers[COUNT - i] = (struct offer){OFFER(best_first[i], "f", "n")};
+        expect(0, best_first[i], "n");
+        assert_non_null(chosen.quirks->name);
+    }
+}
+
+static void slow_providers_are_used_only_on_request(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("verbs;ofi_rxd", "IB", "n-dgram")}, {OFFER("sockets", "f", "n")},
+            {OFFER("shm", "shm", "shm")});
+    expect_error(WEFT_ERR_FABRIC, "no usable provider");
+    setenv("FI_PROVIDER", "^tcp", 1);
+    expect_error(WEFT_ERR_FABRIC, "FI_PROVIDER=^tcp");
+    setenv("FI_PROVIDER", "verbs,sockets,shm", 1);
+    expect(0, "shm", "shm");
+    assert_null(wf_quirks_find("verbs;ofi_rxd")->name);
+    assert_null(wf_quirks_find("tcpx")->name);
+}
+
+static void addresses_that_other_hosts_reach_come_first(void **state)
+{
+    static const struct offer worst_first[] = {
+        {OFFER("tcp", "d", "loop"), .address = "127.0.0.1"},
+        {OFFER("tcp", "c", "link"), .address = "fe80::1"},
+        {OFFER("tcp", "b", "six"), .address = "2001:db8::1"},
+        {OFFER("tcp", "a", "four"), .address = "198.51.100.1"},
+    };
+
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        offers[i] = worst_first[i];
+        expect(0, "tcp", offers[i].nic);
+    }
+    setenv("FI_NET_IFACE", "loop", 1);
+    expect(0, "tcp", "loop");
+}
+
+static void ranks_spread_only_within_one_network(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("verbs;ofi_rxm", "IB-1", "n10")}, {OFFER("verbs;ofi_rxm", "IB-1", "n10-xrc")},
+            {OFFER("verbs;ofi_rxm", "IB-2", "n5")}, {OFFER("verbs;ofi_rxm", "IB-1", "n9")},
+            {OFFER("verbs;ofi_rxm", "IB-1", "n9")});
+    for (int rank = 0; rank < 4; rank++)
+        expect(rank, "verbs;ofi_rxm", rank % 2 ? "n10" : "n9");
+    MACHINE({OFFER("efa", "efa-direct", "a-rdm")}, {OFFER("efa", "efa", "a-rdm")});
+    expect(0, "efa", "a-rdm");
+    assert_string_equal(chosen.info->fabric_attr->name, "efa");
+}
+
+static void the_setting_overrides_nic_and_provider(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("cxi", "cxi", "cxi0")}, {OFFER("cxi", "cxi", "cxi1")},
+            {OFFER("tcp", "f", "hsn0")}, {OFFER("tcp;ofi_rxm", "f", "hsn0")});
+    settings->nic = "CXI1, hsn0";
+    expect(0, "cxi", "cxi1");
+    expect(1, "tcp", "hsn0");
+    settings->nic = "cxi";
+    expect_error(WEFT_ERR_SETTING, "\"cxi\", but the NICs here are: cxi0, cxi1, hsn0");
+}
+
+static void a_flush_relies_only_on_what_is_granted(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("tcp", "f", "n")});
+    expect(0, "tcp", "n");
+    assert_int_equal(chosen.quirks->delivery, WF_DELIVERY_FLAG_LAST);
+    assert_int_equal(chosen.info->tx_attr->msg_order, FI_ORDER_RMA_WAW);
+    MACHINE({OFFER("tcp", "f", "n"), .refuses = FI_ORDER_RMA_WAW});
+    expect(0, "tcp", "n");
+    assert_int_equal(chosen.quirks->delivery, WF_DELIVERY_FLAG_EACH);
+    MACHINE({OFFER("tcp", "f", "n"), .ordered_size = 4096});
+    expect(0, "tcp", "n");
+    assert_int_equal(chosen.quirks->delivery, WF_DELIVERY_FLAG_EACH);
+    MACHINE({OFFER("tcp", "f", "n"), .no_delivery = true});
+    expect_error(WEFT_ERR_FABRIC, "does not grant FI_DELIVERY_COMPLETE");
+    MACHINE({OFFER("verbs;ofi_rxm", "f", "n"), .no_delivery = true});
+    expect(0, "verbs;ofi_rxm", "n");
+    assert_int_equal(chosen.info->tx_attr->msg_order, FI_ORDER_RMA_RAW);
+    MACHINE({OFFER("verbs;ofi_rxm", "f", "n"), .ordered_size = 4096});
+    expect_error(WEFT_ERR_FABRIC, "does not grant read-after-write order");
+}
+
+static void atomics_are_asked_for_only_where_they_may_be_used(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("gni", "f", "n")});
+    expect(0, "gni", "n");
+    assert_true(chosen.info->caps & FI_ATOMIC);
+    assert_int_equal(chosen.info->tx_attr->iov_limit, 1);
+    settings->atomics = WF_ATOMICS_CPU;
+    expect(0, "gni", "n");
+    assert_false(chosen.info->caps & FI_ATOMIC);
+    MACHINE({OFFER("verbs;ofi_rxm", "f", "n")});
+    settings->atomics = WF_ATOMICS_AUTO;
+    expect(0, "verbs;ofi_rxm", "n");
+    assert_false(chosen.info->caps & FI_ATOMIC);
+    settings->atomics = WF_ATOMICS_NIC;
+    expect(0, "verbs;ofi_rxm", "n");
+    assert_true(chosen.info->caps & FI_ATOMIC);
+}
+
+struct identity {
+    uint8_t key[16];
+    char dialect[sizeof chosen.dialect];
+};
+
+static struct identity psm2_identity(void)
+{
+    struct identity identity = {0};
+
+    expect(0, "psm2", "n");
+    assert_int_equal(chosen.info->ep_attr->auth_key_size, sizeof identity.key);
+    memcpy(identity.key, chosen.info->ep_attr->auth_key, sizeof identity.key);
+    snprintf(identity.dialect, sizeof identity.dialect, "%s", chosen.dialect);
+    return identity;
+}
+
+static void the_job_key_follows_the_job(void **state)
+{
+    struct identity first, second;
+
+    (void)state;
+    MACHINE({OFFER("psm2", "f", "n")});
+    expect(0, "psm2", "n");
+    assert_null(chosen.info->ep_attr->auth_key);
+    setenv("SLURM_JOB_ID", "41", 1);
+    first = psm2_identity();
+    second = psm2_identity();
+    assert_memory_equal(&first, &second, sizeof first);
+    setenv("PMIX_NAMESPACE", "slurm.pmix.41.1", 1);
+    second = psm2_identity();
+    assert_memory_not_equal(first.key, second.key, sizeof first.key);
+    assert_string_not_equal(first.dialect, second.dialect);
+    setenv("FI_PSM2_UUID", "00000000-0000-0000-0000-000000000001", 1);
+    expect(0, "psm2", "n");
+    assert_null(chosen.info->ep_attr->auth_key);
+    settings->job_key = "41";
+    second = psm2_identity();
+    assert_memory_equal(&first, &second, sizeof first);
+}
+
+static char opx_key[64];
+
+static int refuse_domain(struct fid_fabric *fabric, struct fi_info *info,
+                         struct fid_domain **domain, void *context)
+{
+    const char *key = getenv("FI_OPX_UUID");
+
+    (void)fabric, (void)info, (void)domain, (void)context;
+    snprintf(opx_key, sizeof opx_key, "%s", key ? key : "");
+    return -FI_ENOSYS;
+}
+
+static void open_domain(void)
+{
+    struct fi_ops_fabric calls = {.size = sizeof calls, .domain = refuse_domain};
+    struct fid_fabric fabric = {.ops = &calls};
+    struct fid_domain *domain;
+
+    assert_int_equal(wf_provider_open_domain(&chosen, &fabric, &domain), WEFT_ERR_FABRIC);
+}
+
+static void opx_sees_the_key_and_the_host_does_not(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("opx", "f", "n")});
+    setenv("PMIX_NAMESPACE", "prterun-host-7@1", 1);
+    expect(0, "opx", "n");
+    open_domain();
+    assert_int_equal(strlen(opx_key), 32);
+    assert_int_equal(strspn(opx_key, "0123456789abcdef"), 32);
+    assert_null(getenv("FI_OPX_UUID"));
+    setenv("FI_OPX_UUID", "abc", 1);
+    open_domain();
+    assert_string_equal(opx_key, "abc");
+    settings->job_key = "mine";
+    open_domain();
+    assert_int_equal(strlen(opx_key), 32);
+    assert_string_equal(getenv("FI_OPX_UUID"), "abc");
+}
+
+static void cxi_keeps_the_launchers_vni(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("cxi", "cxi", "cxi0")});
+    setenv("SLINGSHOT_VNIS", "1071,1072", 1);
+    expect(0, "cxi", "cxi0");
+    assert_null(chosen.info->ep_attr->auth_key);
+    assert_string_equal(strrchr(chosen.dialect, ','), ", VNI 1071");
+    open_domain();
+    assert_non_null(strstr(weft_last_error(), "SLINGSHOT_VNIS"));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, reset, reset)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(better_providers_come_first),
+        TEST(slow_providers_are_used_only_on_request),
+        TEST(addresses_that_other_hosts_reach_come_first),
+        TEST(ranks_spread_only_within_one_network),
+        TEST(the_setting_overrides_nic_and_provider),
+        TEST(a_flush_relies_only_on_what_is_granted),
+        TEST(atomics_are_asked_for_only_where_they_may_be_used),
+        TEST(the_job_key_follows_the_job),
+        TEST(opx_sees_the_key_and_the_host_does_not),
+        TEST(cxi_keeps_the_launchers_vni),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
