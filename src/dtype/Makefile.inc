@@ -6,6 +6,8 @@ libweft_core_la_SOURCES += \
 	src/dtype/copy_template.h \
 	src/dtype/describe.c \
 	src/dtype/dtype.h \
+	src/dtype/elements.c \
+	src/dtype/elements.h \
 	src/dtype/irregular.c \
 	src/dtype/kernels.c \
 	src/dtype/kernels.h \
@@ -22,8 +24,12 @@ libweft_core_la_SOURCES += \
 	src/dtype/reduce_scalar.c \
 	src/dtype/reduce_template.h \
 	src/dtype/regular.c \
+	src/dtype/scan.c \
+	src/dtype/scan.h \
 	src/dtype/shape.c \
 	src/dtype/stream.c \
+	src/dtype/syntax.c \
+	src/dtype/syntax.h \
 	src/dtype/transfer.c \
 	src/dtype/type.c \
 	src/dtype/walk.c \

@@ -67,6 +67,7 @@ bool wf_op_applies(enum weft_op op, unsigned basic);
 bool wf_basic_swappable(unsigned basic); /* whether compare-and-swap takes it */
 const char *wf_op_name(enum weft_op op);
 const char *wf_basic_name(unsigned basic);
+int wf_basic_alignment(unsigned basic);
 
 /* to[i] = to[i] op from[i] on packed elements at any alignment; `bytes` is whole elements. */
 typedef void wf_reduce_fn(void *to, const void *from, int64_t bytes);

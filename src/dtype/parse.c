@@ -1,371 +1,175 @@
 /*
- * The text form of a layout; see weft-layout(7).
- *
- *   layout  = element | name "(" argument {"," argument} ")" | number "*" layout
- *   list    = "[" number {"," number} "]"
+ * The text form of a layout; see weft-layout(7). It builds types through the public calls alone, so
+ * the benchmarks' plain-MPI build can put MPI's constructors behind it.
  */
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "dtype/layout.h"
+#include "dtype/scan.h"
+#include "dtype/syntax.h"
 
-enum {
-    DEPTH_MAX = 64,
-    WORD_MAX = 32,
-    CONTEXT = 36 /* characters shown on each side of an error */
-};
-
-struct parser {
-    const char *text, *at;
-    int depth;
-    int status; /* the first error; after one, every step does nothing */
-};
-
-/* Growing arrays. */
-struct numbers {
-    int64_t *values;
-    int64_t count;
-};
-
-static __attribute__((format(printf, 4, 5))) void fail_at(struct parser *parser, const char *place,
-                                                          int status, const char *format, ...)
-{
-    int before = (int)wf_min(place - parser->text, CONTEXT);
-    char cause[WF_ERROR_TEXT / 2], excerpt[2 * CONTEXT + 1];
-    va_list arguments;
-
-    if (parser->status)
-        return;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    snprintf(excerpt, sizeof excerpt, "%.*s", before + CONTEXT, place - before);
-    for (char *c = excerpt; *c; c++) {
-        if (*c < ' ' || *c > '~')
-            *c = isspace((unsigned char)*c) ? ' ' : '?';
-    }
-    parser->status = wf_fail(status, "layout, column %td: %s\n  %s\n  %*s^",
-                             place - parser->text + 1, cause, excerpt, before, "");
-}
-
-static const char *skip_space(struct parser *parser)
-{
-    while (isspace((unsigned char)*parser->at))
-        parser->at++;
-    return parser->at;
-}
-
-static bool accept(struct parser *parser, char mark)
-{
-    if (parser->status || *skip_space(parser) != mark)
-        return false;
-    parser->at++;
-    return true;
-}
-
-static void expect(struct parser *parser, char mark, const char *purpose)
-{
-    if (!accept(parser, mark))
-        fail_at(parser, parser->at, WEFT_ERR_ARG, "expected '%c' %s", mark, purpose);
-}
-
-static size_t word_length(const char *at)
-{
-    size_t length = 0;
-
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
-    return length;
-}
-
-/* Takes `name` in any case. Each of its underscores may also be spaces, a hyphen or nothing. */
-static bool accept_word(struct parser *parser, const char *name)
-{
-    const char *at = skip_space(parser);
-
-    for (; *name; name++) {
-        if (*name == '_')
-            at += strspn(at, "_- \t");
-        else if (tolower((unsigned char)*at++) != *name)
-            return false;
-    }
-    if (parser->status || word_length(at) > 0)
-        return false;
-    parser->at = at;
-    return true;
-}
-
-/* The digits are read here, and not as a size, so that all 64 bits are exact. */
-static bool to_number(const char *word, int64_t *value)
-{
-    *value = 0;
-    if (word[strspn(word, "0123456789")])
-        return wf_parse_bytes(word, value);
-    for (; *word; word++) {
-        if (wf_multiply(*value, 10, value) || wf_add(*value, *word - '0', value))
-            return false;
-    }
-    return true;
-}
-
-static int64_t number(struct parser *parser, const char *what)
-{
-    const char *place = skip_space(parser), *digits = place + (*place == '-' || *place == '+');
-    size_t length = strspn(digits, "0123456789."), spaces = strspn(digits + length, " ");
-    char word[WORD_MAX];
-    int64_t value = 0;
-
-    if (length > 0 && isalpha((unsigned char)digits[length + spaces]))
-        length += spaces + word_length(digits + length + spaces);
-    if (length == 0 || length >= sizeof word) {
-        fail_at(parser, place, WEFT_ERR_ARG, "expected a number for the %s", what);
-        return 0;
-    }
-    snprintf(word, sizeof word, "%.*s", (int)length, digits);
-    if (!to_number(word, &value))
-        fail_at(parser, place, WEFT_ERR_ARG, "the %s is not a 64-bit number, such as 8 or 64k",
-                what);
-    parser->at = digits + length;
-    return *place == '-' ? -value : value;
-}
+enum { DEPTH_MAX = 64, GENERATED_MAX = 1 << 21 };
 
 /* Makes room for one more entry in an array that doubles. */
-static void *grow(struct parser *parser, void *array, int64_t count, size_t size)
+static void *grow(struct wf_scanner *text, void *array, int64_t count, size_t size)
 {
     void *larger = count & (count - 1) ? array : reallocarray(array, count ? 2 * count : 1, size);
 
     if (!larger)
-        fail_at(parser, parser->at, WEFT_ERR_NOMEM, "out of memory");
+        wf_scan_fail(text, text->at, WEFT_ERR_NOMEM, "out of memory");
     return larger ? larger : array;
 }
 
-static void push(struct parser *parser, struct numbers *numbers, int64_t value)
+static void push(struct wf_scanner *text, struct wf_numbers *numbers, int64_t value)
 {
-    numbers->values = grow(parser, numbers->values, numbers->count, sizeof value);
-    if (!parser->status)
+    numbers->values = grow(text, numbers->values, numbers->count, sizeof value);
+    if (!text->status)
         numbers->values[numbers->count++] = value;
 }
 
-static void comma_after(struct parser *parser, const char *what)
+static void comma_after(struct wf_scanner *text, const char *what)
 {
-    if (!accept(parser, ','))
-        fail_at(parser, parser->at, WEFT_ERR_ARG, "expected ',' after the %s", what);
+    if (!wf_scan_mark(text, ','))
+        wf_scan_fail(text, text->at, WEFT_ERR_ARG, "expected ',' after the %s", what);
 }
 
-static int64_t number_argument(struct parser *parser, const char *what)
+static int64_t number_argument(struct wf_scanner *text, const char *what)
 {
-    int64_t value = number(parser, what);
+    int64_t value = wf_scan_number(text, what);
 
-    comma_after(parser, what);
+    comma_after(text, what);
     return value;
 }
 
-/* Reads one entry of a list. */
-typedef void entry_fn(struct parser *parser, struct numbers *numbers, const char *what);
-
-static void number_entry(struct parser *parser, struct numbers *numbers, const char *what)
+static int64_t generated_argument(struct wf_scanner *text, const char *what)
 {
-    push(parser, numbers, number(parser, what));
+    const char *place = wf_scan_space(text);
+    int64_t count = number_argument(text, what);
+
+    if (count > GENERATED_MAX - text->generated)
+        wf_scan_fail(text, place, WEFT_ERR_LIMIT, "a layout has at most %d random blocks",
+                     GENERATED_MAX);
+    else if (count > 0)
+        text->generated += count;
+    return count;
+}
+
+/* "least..most", or one number for both. */
+static void range_argument(struct wf_scanner *text, const char *what, int64_t *range)
+{
+    range[0] = range[1] = wf_scan_number(text, what);
+    if (wf_scan_mark(text, '.')) {
+        wf_scan_expect(text, '.', "in a range such as 1..8");
+        range[1] = wf_scan_number(text, what);
+    }
+    comma_after(text, what);
+}
+
+/* Reads one entry of a list. */
+typedef void entry_fn(struct wf_scanner *text, struct wf_numbers *numbers, const char *what);
+
+static void number_entry(struct wf_scanner *text, struct wf_numbers *numbers, const char *what)
+{
+    push(text, numbers, wf_scan_number(text, what));
 }
 
 /* A list and its comma. It must have `count` entries, unless that is negative. */
-static struct numbers list_argument(struct parser *parser, const char *what, int64_t count,
-                                    entry_fn *entry)
+static struct wf_numbers list_argument(struct wf_scanner *text, const char *what, int64_t count,
+                                       entry_fn *entry)
 {
-    const char *place = skip_space(parser);
-    struct numbers numbers = {0};
+    const char *place = wf_scan_space(text);
+    struct wf_numbers numbers = {0};
 
-    if (!accept(parser, '['))
-        fail_at(parser, place, WEFT_ERR_ARG, "expected the %s, as a list like [1, 2]", what);
-    if (!accept(parser, ']')) {
+    if (!wf_scan_mark(text, '['))
+        wf_scan_fail(text, place, WEFT_ERR_ARG, "expected the %s, as a list like [1, 2]", what);
+    if (!wf_scan_mark(text, ']')) {
         do
-            entry(parser, &numbers, what);
-        while (accept(parser, ','));
-        expect(parser, ']', "or ',' in the list");
+            entry(text, &numbers, what);
+        while (wf_scan_mark(text, ','));
+        wf_scan_expect(text, ']', "or ',' in the list");
     }
     if (count >= 0 && numbers.count != count)
-        fail_at(parser, place, WEFT_ERR_ARG, "the %s should be as many as the list before", what);
-    comma_after(parser, what);
+        wf_scan_fail(text, place, WEFT_ERR_ARG, "the %s should be as many as the list before",
+                     what);
+    comma_after(text, what);
     return numbers;
 }
 
-static weft_type *layout(struct parser *parser);
+static weft_type *layout(struct wf_scanner *text);
 
-/* A constructor's arguments, read by its signature. */
-struct arguments {
-    int64_t numbers[3];
-    struct numbers lists[3];
-    enum weft_order order;
-    weft_type *old;
-};
-
-/* A distribution is one number: its block size times 4, plus its kind. A size of 0 is the default.
- */
-static void distribution_entry(struct parser *parser, struct numbers *numbers, const char *what)
+static void distribution_entry(struct wf_scanner *text, struct wf_numbers *numbers,
+                               const char *what)
 {
     enum weft_distribution kind = WEFT_DISTRIBUTE_NONE;
     int64_t size = 0;
 
-    if (accept_word(parser, "block"))
+    if (wf_scan_word(text, "block"))
         kind = WEFT_DISTRIBUTE_BLOCK;
-    else if (accept_word(parser, "cyclic"))
+    else if (wf_scan_word(text, "cyclic"))
         kind = WEFT_DISTRIBUTE_CYCLIC;
-    else if (!accept_word(parser, "none"))
-        fail_at(parser, parser->at, WEFT_ERR_ARG, "the %s are block, cyclic or none", what);
-    if (kind != WEFT_DISTRIBUTE_NONE && accept(parser, '(')) {
-        const char *place = skip_space(parser);
+    else if (!wf_scan_word(text, "none"))
+        wf_scan_fail(text, text->at, WEFT_ERR_ARG, "the %s are block, cyclic or none", what);
+    if (kind != WEFT_DISTRIBUTE_NONE && wf_scan_mark(text, '(')) {
+        const char *place = wf_scan_space(text);
 
-        size = number(parser, "block size");
+        size = wf_scan_number(text, "block size");
         if (size < 1 || size > INT64_MAX / 4)
-            fail_at(parser, place, WEFT_ERR_ARG, "the block size is out of range");
-        expect(parser, ')', "after the block size");
+            wf_scan_fail(text, place, WEFT_ERR_ARG, "the block size is out of range");
+        wf_scan_expect(text, ')', "after the block size");
     }
-    if (!parser->status)
-        push(parser, numbers, size * 4 + kind);
+    if (!text->status)
+        push(text, numbers, size * 4 + kind);
 }
 
-static int build_contiguous(const struct arguments *a, weft_type **type)
+static enum weft_order order_argument(struct wf_scanner *text)
 {
-    return weft_type_contiguous(a->numbers[0], a->old, type);
-}
+    bool fortran = wf_scan_word(text, "fortran");
 
-static int build_vector(const struct arguments *a, weft_type **type)
-{
-    return weft_type_vector(a->numbers[0], a->numbers[1], a->numbers[2], a->old, type);
-}
-
-static int build_hvector(const struct arguments *a, weft_type **type)
-{
-    return weft_type_hvector(a->numbers[0], a->numbers[1], a->numbers[2], a->old, type);
-}
-
-static int build_indexed(const struct arguments *a, weft_type **type)
-{
-    return weft_type_indexed(a->lists->count, a->lists[0].values, a->lists[1].values, a->old, type);
-}
-
-static int build_hindexed(const struct arguments *a, weft_type **type)
-{
-    return weft_type_hindexed(a->lists->count, a->lists[0].values, a->lists[1].values, a->old,
-                              type);
-}
-
-static int build_indexed_block(const struct arguments *a, weft_type **type)
-{
-    return weft_type_indexed_block(a->lists->count, a->numbers[0], a->lists->values, a->old, type);
-}
-
-static int build_hindexed_block(const struct arguments *a, weft_type **type)
-{
-    return weft_type_hindexed_block(a->lists->count, a->numbers[0], a->lists->values, a->old, type);
-}
-
-static int build_resized(const struct arguments *a, weft_type **type)
-{
-    return weft_type_resized(a->old, a->numbers[0], a->numbers[1], type);
-}
-
-static int build_dup(const struct arguments *a, weft_type **type)
-{
-    return weft_type_dup(a->old, type);
-}
-
-static int dimensions_of(const struct arguments *a)
-{
-    return (int)wf_min(a->lists->count, INT32_MAX);
-}
-
-static int build_subarray(const struct arguments *a, weft_type **type)
-{
-    return weft_type_subarray(dimensions_of(a), a->lists[0].values, a->lists[1].values,
-                              a->lists[2].values, a->order, a->old, type);
-}
-
-static int build_darray(const struct arguments *a, weft_type **type)
-{
-    enum weft_distribution kinds[WF_DIMENSIONS_MAX];
-    int64_t sizes[WF_DIMENSIONS_MAX], ranks = 1;
-    int grid[WF_DIMENSIONS_MAX];
-
-    for (int d = 0; d < dimensions_of(a) && d < WF_DIMENSIONS_MAX; d++) {
-        int64_t distribution = a->lists[1].values[d], side = a->lists[2].values[d];
-
-        if (side < 1 || side > INT32_MAX / ranks)
-            return wf_fail(WEFT_ERR_ARG, "the process grid has a side below 1, or is too large");
-        ranks *= side;
-        grid[d] = (int)side;
-        kinds[d] = (enum weft_distribution)(distribution % 4);
-        sizes[d] = distribution / 4 ? distribution / 4 : WEFT_DISTRIBUTE_DEFAULT_ARG;
-    }
-    if (a->numbers[0] < 0 || a->numbers[0] >= ranks)
-        return wf_fail(WEFT_ERR_ARG, "the rank is not one of the grid's %d", (int)ranks);
-    return weft_type_darray((int)ranks, (int)a->numbers[0], dimensions_of(a), a->lists[0].values,
-                            kinds, sizes, grid, a->order, a->old, type);
-}
-
-/* In a signature, n is a number, l a list, d a list of distributions and o an optional order. */
-static const struct constructor {
-    const char *name, *signature, *labels[4];
-    int (*build)(const struct arguments *arguments, weft_type **type);
-} constructors[] = {
-    {"contiguous", "n", {"count"}, build_contiguous},
-    {"vector", "nnn", {"count", "block length", "stride"}, build_vector},
-    {"hvector", "nnn", {"count", "block length", "stride"}, build_hvector},
-    {"indexed_block", "nl", {"block length", "displacements"}, build_indexed_block},
-    {"hindexed_block", "nl", {"block length", "displacements"}, build_hindexed_block},
-    {"indexed", "ll", {"block lengths", "displacements"}, build_indexed},
-    {"hindexed", "ll", {"block lengths", "displacements"}, build_hindexed},
-    {"subarray", "lllo", {"sizes", "subsizes", "starts"}, build_subarray},
-    {"darray", "nldlo", {"rank", "sizes", "distributions", "grid sides"}, build_darray},
-    {"resized", "nn", {"lower bound", "extent"}, build_resized},
-    {"dup", "", {NULL}, build_dup},
-};
-
-static enum weft_order order_argument(struct parser *parser)
-{
-    bool fortran = accept_word(parser, "fortran");
-
-    if (fortran || accept_word(parser, "c"))
-        comma_after(parser, "order");
+    if (fortran || wf_scan_word(text, "c"))
+        comma_after(text, "order");
     return fortran ? WEFT_ORDER_FORTRAN : WEFT_ORDER_C;
 }
 
 /* Reports a constructor's own refusal at the constructor's place. */
-static void check_built(struct parser *parser, const char *place, int status)
+static void check_built(struct wf_scanner *text, const char *place, int status)
 {
     if (status)
-        fail_at(parser, place, status, "%s", weft_last_error());
+        wf_scan_fail(text, place, status, "%s", weft_last_error());
 }
 
-static weft_type *call(struct parser *parser, const char *place, const struct constructor *called)
+static weft_type *call(struct wf_scanner *text, const char *place,
+                       const struct wf_constructor *called)
 {
-    struct arguments arguments = {0};
+    struct wf_arguments arguments = {0};
     weft_type *type = NULL;
     int numbers = 0, lists = 0;
 
-    expect(parser, '(', "and the arguments");
+    wf_scan_expect(text, '(', "and the arguments");
     for (int i = 0; called->signature[i]; i++) {
         char kind = called->signature[i];
 
         if (kind == 'n') {
-            arguments.numbers[numbers++] = number_argument(parser, called->labels[i]);
+            arguments.numbers[numbers++] = number_argument(text, called->labels[i]);
+        } else if (kind == 'g') {
+            arguments.numbers[numbers++] = generated_argument(text, called->labels[i]);
+        } else if (kind == 'r') {
+            range_argument(text, called->labels[i], &arguments.numbers[numbers]);
+            numbers += 2;
         } else if (kind == 'o') {
-            arguments.order = order_argument(parser);
+            arguments.order = order_argument(text);
         } else {
             int64_t count = lists ? arguments.lists->count : -1;
 
             arguments.lists[lists++] = list_argument(
-                parser, called->labels[i], count, kind == 'd' ? distribution_entry : number_entry);
+                text, called->labels[i], count, kind == 'd' ? distribution_entry : number_entry);
         }
     }
-    arguments.old = layout(parser);
-    expect(parser, ')', "after the last argument");
-    if (!parser->status)
-        check_built(parser, place, called->build(&arguments, &type));
+    arguments.old = layout(text);
+    wf_scan_expect(text, ')', "after the last argument");
+    if (!text->status)
+        check_built(text, place, called->build(&arguments, &type));
     weft_type_free(arguments.old);
     while (lists > 0)
         free(arguments.lists[--lists].values);
@@ -373,42 +177,48 @@ static weft_type *call(struct parser *parser, const char *place, const struct co
 }
 
 /* A member without "@ displacement" follows the one before, aligned as in C. */
-static int64_t member_place(struct parser *parser, const weft_type *member, int64_t *end)
+static int64_t member_place(struct wf_scanner *text, const weft_type *member, int64_t *end)
 {
-    const char *place = parser->at;
-    int64_t displacement = 0;
+    const char *place = text->at;
+    int64_t displacement = 0, lb = 0, extent = 0;
 
-    if (accept(parser, '@'))
-        displacement = number(parser, "displacement");
-    else if (wf_add(*end, (int64_t)(-(uint64_t)*end & (member->alignment - 1U)), &displacement))
-        check_built(parser, place, wf_fail_overflow());
-    if (wf_add(displacement, member->lb + member->facts.extent, end))
-        check_built(parser, place, wf_fail_overflow());
+    check_built(text, place, weft_type_extent(member, &lb, &extent));
+    if (wf_scan_mark(text, '@'))
+        displacement = wf_scan_number(text, "displacement");
+    else if (wf_add(*end, (int64_t)(-(uint64_t)*end & (uint64_t)(text->alignment - 1)),
+                    &displacement))
+        check_built(text, place, wf_fail_overflow());
+    if (wf_add(displacement, lb + extent, end))
+        check_built(text, place, wf_fail_overflow());
     return displacement;
 }
 
-static weft_type *structure(struct parser *parser, const char *place)
+static weft_type *structure(struct wf_scanner *text, const char *place)
 {
-    struct numbers lengths = {0}, displacements = {0};
+    struct wf_numbers lengths = {0}, displacements = {0};
     weft_type **members = NULL, *type = NULL;
-    int64_t count = 0, end = 0;
+    int64_t count = 0, end = 0, alignment = text->alignment;
 
-    expect(parser, '(', "and the members");
+    wf_scan_expect(text, '(', "and the members");
     do {
-        weft_type *member = layout(parser);
+        weft_type *member;
 
-        members = grow(parser, members, count, sizeof(weft_type *));
-        if (parser->status) {
+        text->alignment = 1;
+        member = layout(text);
+        alignment = wf_max(alignment, text->alignment);
+        members = grow(text, members, count, sizeof(weft_type *));
+        if (text->status) {
             weft_type_free(member);
             break;
         }
         members[count++] = member;
-        push(parser, &lengths, 1);
-        push(parser, &displacements, member_place(parser, member, &end));
-    } while (accept(parser, ','));
-    expect(parser, ')', "or ',' after a member");
-    if (!parser->status)
-        check_built(parser, place,
+        push(text, &lengths, 1);
+        push(text, &displacements, member_place(text, member, &end));
+    } while (wf_scan_mark(text, ','));
+    text->alignment = alignment;
+    wf_scan_expect(text, ')', "or ',' after a member");
+    if (!text->status)
+        check_built(text, place,
                     weft_type_struct(count, lengths.values, displacements.values, members, &type));
     while (count > 0)
         weft_type_free(members[--count]);
@@ -432,40 +242,40 @@ static const struct alias {
 /* Every element's name, and then every constructor's. */
 enum {
     ELEMENT_NAMES = WF_BASIC_COUNT + WF_COUNT(aliases),
-    ALL_NAMES = ELEMENT_NAMES + WF_COUNT(constructors) + 1,
+    ALL_NAMES = ELEMENT_NAMES + WF_CONSTRUCTORS + 1,
 };
 
 static const char *name_at(unsigned index)
 {
     if (index < ELEMENT_NAMES)
         return index < WF_BASIC_COUNT ? wf_basic_name(index) : aliases[index - WF_BASIC_COUNT].name;
-    return index < ALL_NAMES - 1 ? constructors[index - ELEMENT_NAMES].name : "struct";
+    return index < ALL_NAMES - 1 ? wf_constructors[index - ELEMENT_NAMES].name : "struct";
 }
 
 /* Takes the longest name that fits, since "long" also starts "long double". ALL_NAMES if none. */
-static unsigned accept_name(struct parser *parser)
+static unsigned accept_name(struct wf_scanner *text)
 {
-    const char *start = parser->at, *end = start;
+    const char *start = text->at, *end = start;
     unsigned found = ALL_NAMES;
 
-    for (unsigned i = 0; i < ALL_NAMES; i++, parser->at = start) {
-        if (accept_word(parser, name_at(i)) && parser->at > end) {
-            end = parser->at;
+    for (unsigned i = 0; i < ALL_NAMES; i++, text->at = start) {
+        if (wf_scan_word(text, name_at(i)) && text->at > end) {
+            end = text->at;
             found = i;
         }
     }
-    parser->at = end;
+    text->at = end;
     return found;
 }
 
-static void fail_unknown(struct parser *parser)
+static void fail_unknown(struct wf_scanner *text)
 {
-    int length = (int)wf_min((int64_t)word_length(parser->at), WORD_MAX);
+    int length = (int)wf_min((int64_t)wf_scan_word_length(text->at), WF_WORD_MAX);
     const char *nearest = NULL;
     size_t least = 3;
 
     for (unsigned i = 0; i < ALL_NAMES && length > 2; i++) {
-        size_t distance = wf_edit_distance(parser->at, (size_t)length, name_at(i));
+        size_t distance = wf_edit_distance(text->at, (size_t)length, name_at(i));
 
         if (distance < least) {
             least = distance;
@@ -473,68 +283,74 @@ static void fail_unknown(struct parser *parser)
         }
     }
     if (nearest)
-        fail_at(parser, parser->at, WEFT_ERR_ARG, "'%.*s' is unknown; did you mean %s?", length,
-                parser->at, nearest);
+        wf_scan_fail(text, text->at, WEFT_ERR_ARG, "'%.*s' is unknown; did you mean %s?", length,
+                     text->at, nearest);
     else
-        fail_at(parser, parser->at, WEFT_ERR_ARG,
-                "expected an element such as double, or a constructor such as vector");
+        wf_scan_fail(text, text->at, WEFT_ERR_ARG,
+                     "expected an element such as double, or a constructor such as vector");
 }
 
-static weft_type *repetition(struct parser *parser, const char *place)
+static weft_type *element(struct wf_scanner *text, unsigned basic)
 {
-    int64_t count = number(parser, "count");
+    text->alignment = wf_max(text->alignment, wf_basic_alignment(basic));
+    return weft_basic_types[basic];
+}
+
+static weft_type *repetition(struct wf_scanner *text, const char *place)
+{
+    int64_t count = wf_scan_number(text, "count");
     weft_type *old, *type = NULL;
 
-    expect(parser, '*', "and a layout after the count");
-    old = layout(parser);
-    if (!parser->status)
-        check_built(parser, place, weft_type_contiguous(count, old, &type));
+    wf_scan_expect(text, '*', "and a layout after the count");
+    old = layout(text);
+    if (!text->status)
+        check_built(text, place, weft_type_contiguous(count, old, &type));
     weft_type_free(old);
     return type;
 }
 
 /* Null after an error. */
-static weft_type *layout(struct parser *parser)
+static weft_type *layout(struct wf_scanner *text)
 {
-    const char *place = skip_space(parser);
+    const char *place = wf_scan_space(text);
     weft_type *type = NULL;
     unsigned name;
 
-    if (parser->depth == DEPTH_MAX)
-        fail_at(parser, place, WEFT_ERR_LIMIT, "the text nests more than %d deep", DEPTH_MAX);
-    if (parser->status)
+    if (text->depth == DEPTH_MAX)
+        wf_scan_fail(text, place, WEFT_ERR_LIMIT, "the text nests more than %d deep", DEPTH_MAX);
+    if (text->status)
         return NULL;
-    parser->depth++;
-    name = accept_name(parser);
+    text->depth++;
+    name = accept_name(text);
     if (name < WF_BASIC_COUNT)
-        type = weft_basic_types[name];
+        type = element(text, name);
     else if (name < ELEMENT_NAMES)
-        type = weft_basic_types[aliases[name - WF_BASIC_COUNT].basic];
+        type = element(text, aliases[name - WF_BASIC_COUNT].basic);
     else if (name < ALL_NAMES - 1)
-        type = call(parser, place, &constructors[name - ELEMENT_NAMES]);
+        type = call(text, place, &wf_constructors[name - ELEMENT_NAMES]);
     else if (name < ALL_NAMES)
-        type = structure(parser, place);
+        type = structure(text, place);
     else if (isdigit((unsigned char)*place) || *place == '-')
-        type = repetition(parser, place);
+        type = repetition(text, place);
     else
-        fail_unknown(parser);
-    parser->depth--;
+        fail_unknown(text);
+    text->depth--;
     return type;
 }
 
-int weft_type_parse(const char *text, weft_type **type)
+int weft_type_parse(const char *source, weft_type **type)
 {
-    struct parser parser = {.text = text, .at = text};
+    struct wf_scanner text = {.start = source, .at = source};
     weft_type *made;
 
-    if (!text || !type)
+    if (!source || !type)
         return wf_fail(WEFT_ERR_ARG, "the layout's text or the pointer for its datatype is null");
-    made = layout(&parser);
-    if (*skip_space(&parser))
-        fail_at(&parser, parser.at, WEFT_ERR_ARG, "the layout should end here");
-    if (parser.status) {
+    made = layout(&text);
+    if (*wf_scan_space(&text))
+        wf_scan_fail(&text, text.at, WEFT_ERR_ARG, "the layout should end here");
+    if (text.status) {
         weft_type_free(made);
-        return parser.status;
+        return text.status;
     }
     *type = made;
     return weft_type_commit(made);

@@ -1,0 +1,211 @@
+/*
+ * Times Weft's kernels beside hand-written loops, after checking that both give the same bytes.
+ *
+ *   kernels [--chunk BYTES] [NAME-PREFIX]
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cases.h"
+#include "dtype/kernels.h"
+
+enum {
+    SPAN = 18 << 20,
+    BLOCKS_MAX = 1 << 14,
+    BATCHES = 9,
+    BATCH_TIME = 500000, /* nanoseconds */
+    MALLOC_OFFSET = 16,  /* from a page, as large arrays from malloc are */
+};
+
+struct trial {
+    const struct bench_case *subject;
+    enum verb verb;
+    weft_type *type, *source;
+    struct blocks blocks;
+    char *to, *from, *expected;
+    int64_t size, chunk;
+};
+
+static void check(int status)
+{
+    if (status) {
+        fprintf(stderr, "kernels: %s\n", weft_last_error());
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void by_hand(const struct trial *trial)
+{
+    trial->subject->loops[trial->verb](trial->to, trial->from, &trial->blocks);
+}
+
+static void by_weft(const struct trial *trial)
+{
+    struct wf_view to = {trial->to, 1, trial->type}, from = {trial->from, 1, trial->source};
+
+    for (int64_t at = 0; at < trial->size; at += trial->chunk) {
+        int64_t bytes = wf_min(trial->chunk, trial->size - at);
+
+        if (trial->verb == PACK)
+            wf_pack(&from, at, trial->to + at, bytes);
+        else if (trial->verb == UNPACK)
+            wf_unpack(&to, at, trial->from + at, bytes);
+        else if (trial->verb == COPY)
+            wf_copy(&to, &from, at, bytes);
+        else
+            wf_reduce_packed(&to, at, trial->from + at, bytes, WEFT_OP_SUM);
+    }
+}
+
+static void make_type(const struct trial *trial)
+{
+    const struct wf_wire *wire;
+    weft_type *type;
+
+    (void)trial;
+    check(weft_type_subarray(2, (int64_t[]){64, 64}, (int64_t[]){16, 16}, (int64_t[]){1, 1},
+                             WEFT_ORDER_C, WEFT_DOUBLE, &type));
+    check(weft_type_commit(type));
+    check(wf_type_wire(type, &wire));
+    weft_type_free(type);
+}
+
+typedef void step_fn(const struct trial *trial);
+
+static double batch(step_fn *step, const struct trial *trial, long count)
+{
+    int64_t start = wf_now();
+
+    for (long i = 0; i < count; i++)
+        step(trial);
+    return (double)(wf_now() - start) / (double)count;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* In nanoseconds. */
+static double median(step_fn *step, const struct trial *trial)
+{
+    double times[BATCHES];
+    long count = 1;
+
+    step(trial);
+    while (batch(step, trial, count) * (double)count < BATCH_TIME)
+        count *= 2;
+    for (int i = 0; i < BATCHES; i++)
+        times[i] = batch(step, trial, count);
+    qsort(times, BATCHES, sizeof *times, by_value);
+    return times[BATCHES / 2];
+}
+
+static void fill(char *memory, size_t length, int salt)
+{
+    for (size_t i = 0; i < length / sizeof(double); i++)
+        ((double *)(void *)memory)[i] = (double)(i + 1) * 1.000000123 + salt;
+}
+
+static void verify(const struct trial *trial)
+{
+    size_t length = wf_align_up((size_t)wf_facts(trial->type)->true_ub, 4096) + 4096;
+
+    fill(trial->to, length, 1);
+    by_hand(trial);
+    memcpy(trial->expected, trial->to, length);
+    fill(trial->to, length, 1);
+    by_weft(trial);
+    if (memcmp(trial->expected, trial->to, length) != 0)
+        check(wf_fail(WEFT_ERR_TYPE, "%s gives different bytes by hand", trial->subject->name));
+}
+
+static void load(struct trial *trial, const struct bench_case *subject)
+{
+    static struct iovec runs[BLOCKS_MAX];
+    static int offsets[BLOCKS_MAX], lengths[BLOCKS_MAX];
+    size_t count = BLOCKS_MAX;
+    int64_t position = 0;
+
+    trial->subject = subject;
+    check(weft_type_parse(subject->layout, &trial->type));
+    check(weft_type_parse(subject->source ? subject->source : subject->layout, &trial->source));
+    check(weft_type_size(trial->type, &trial->size));
+    check(weft_lower(NULL, 1, trial->type, &position, INT64_MAX, runs, &count));
+    for (size_t i = 0; i < count; i++) {
+        offsets[i] = (int)(intptr_t)runs[i].iov_base;
+        lengths[i] = (int)runs[i].iov_len;
+    }
+    trial->blocks = (struct blocks){(int)count, offsets, lengths};
+}
+
+/* Runs cases [first, end) whose names start with `prefix`, and prints their geometric means. */
+static void run_cases(struct trial *trial, size_t first, size_t end, const char *prefix)
+{
+    double logs[VERBS] = {0};
+    int counts[VERBS] = {0};
+
+    for (size_t i = first; i < end; i++) {
+        if (strncmp(cases[i].name, prefix, strlen(prefix)) != 0)
+            continue;
+        load(trial, &cases[i]);
+        printf("%-18s", cases[i].name);
+        for (trial->verb = 0; trial->verb < VERBS; trial->verb++) {
+            double weft, ratio;
+
+            if (!cases[i].loops[trial->verb]) {
+                printf("%17s", "-");
+                continue;
+            }
+            verify(trial);
+            weft = median(by_weft, trial);
+            ratio = median(by_hand, trial) / weft;
+            logs[trial->verb] += log(ratio);
+            counts[trial->verb]++;
+            printf("%10.3f %5.2fx", weft / 1000, ratio);
+        }
+        printf("  %s\n", wf_type_kernel(trial->type));
+        weft_type_free(trial->type);
+        weft_type_free(trial->source);
+    }
+    if (counts[COPY] == 0)
+        return;
+    printf("%-18s", "geomean");
+    for (int verb = 0; verb < VERBS; verb++) {
+        if (counts[verb])
+            printf("%16.2fx", exp(logs[verb] / counts[verb]));
+        else
+            printf("%17s", "-");
+    }
+    printf("\n\n");
+}
+
+int main(int argc, char **argv)
+{
+    static _Alignas(4096) char memory[3][SPAN];
+    struct trial trial = {.to = memory[0] + MALLOC_OFFSET,
+                          .from = memory[1] + MALLOC_OFFSET,
+                          .expected = memory[2],
+                          .chunk = SPAN};
+    bool chunked = argc > 2 && strcmp(argv[1], "--chunk") == 0;
+    int used = chunked ? 3 : 1;
+    const char *prefix = argc > used ? argv[used] : "";
+
+    if (argc > used + 1 || *prefix == '-' ||
+        (chunked &&
+         (!wf_parse_bytes(argv[2], &trial.chunk) || trial.chunk < 8 || trial.chunk % 8))) {
+        fprintf(stderr, "usage: kernels [--chunk BYTES] [NAME-PREFIX]; BYTES is a multiple of 8\n");
+        return 2;
+    }
+    fill(trial.from, SPAN - MALLOC_OFFSET, 0);
+    printf("Microseconds with the %s kernels, and their speed as a multiple of a plain loop's\n\n",
+           wf_isa()->name);
+    printf("%-18s%17s%17s%17s%17s  kernel\n", "layout", "pack", "unpack", "copy", "sum");
+    run_cases(&trial, 0, application_cases, prefix);
+    run_cases(&trial, application_cases, case_count, prefix);
+    printf("create, commit, encode and free a subarray: %.0f ns\n", median(make_type, &trial));
+    return 0;
+}
