@@ -295,3 +295,9 @@ int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabri
                    provider->info->fabric_attr->prov_name, provider->info->domain_attr->name,
                    fi_strerror(-result), advice ? "; " : "", advice ? advice : "");
 }
+
+void wf_provider_close_domain(struct fid_domain *domain)
+{
+    if (!wf_host_monitor_is_gone())
+        fi_close(&domain->fid);
+}

@@ -63,6 +63,9 @@ int wf_provider_choose(int host_rank, struct wf_provider *provider);
 int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabric *fabric,
                             struct fid_domain **domain);
 
+/* Closes the domain, unless libfabric would crash in doing so: see wf_host_monitor_is_gone. */
+void wf_provider_close_domain(struct fid_domain *domain);
+
 /*
  * All that Weft could use, best first, one entry for each provider and NIC. It includes providers
  * that only FI_PROVIDER would select. Free it with fi_freeinfo.

@@ -30,7 +30,7 @@ typedef void opal_callback(void *address, size_t length, void *context, bool fro
 typedef void ucm_callback(int event, struct ucm_unmapped *range, void *context);
 
 static struct fid_mem_monitor monitor;
-static bool hooked;
+static bool hooked, refused;
 static atomic_bool cache_listens;
 static void *_Atomic awaited;       /* a page whose unmapping proves that the hooks work */
 static const int *opal_initialized; /* non-null under Open MPI, whose hooks end with it */
@@ -149,7 +149,8 @@ static void lend_hooks(void)
     monitor.fid.fclass = FI_CLASS_MEM_MONITOR;
     monitor.export_ops = &calls;
     /* This fails if the host uses libfabric itself, and so has settled the matter. */
-    if (fi_import_fid(cache, &monitor.fid, 0) == 0)
+    refused = fi_import_fid(cache, &monitor.fid, 0) != 0;
+    if (!refused)
         wf_info("libfabric's registration cache %s", outcome);
     fi_close(cache);
 }
@@ -159,6 +160,11 @@ void wf_share_memory_hooks(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, lend_hooks);
+}
+
+bool wf_host_monitor_is_gone(void)
+{
+    return refused && hooked && !hooks_alive();
 }
 
 /*

@@ -4,6 +4,7 @@
  * Needs verbs, where each new registration has a new key.
  */
 #include "ofi/provider_facts.h"
+#include "ofi/provider_host.h"
 
 #include <dlfcn.h>
 #include <rdma/fi_domain.h>
@@ -98,9 +99,10 @@ int main(int argc, char **argv)
         int (*finalize)(void) = dlsym(mpi, "MPI_Finalize");
 
         require(finalize && finalize() == 0, "MPI_Finalize");
-        check_cache(false);
+        if (!wf_host_monitor_is_gone())
+            check_cache(false);
     }
-    fi_close(&domain->fid);
+    wf_provider_close_domain(domain);
     fi_close(&fabric->fid);
     wf_provider_release(&provider);
     return 0;
