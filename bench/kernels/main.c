@@ -89,19 +89,35 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* In nanoseconds. */
-static double median(step_fn *step, const struct trial *trial)
+static double median(double *values)
 {
-    double times[BATCHES];
+    qsort(values, BATCHES, sizeof *values, by_value);
+    return values[BATCHES / 2];
+}
+
+static long batch_size(step_fn *step, const struct trial *trial)
+{
     long count = 1;
 
     step(trial);
     while (batch(step, trial, count) * (double)count < BATCH_TIME)
         count *= 2;
-    for (int i = 0; i < BATCHES; i++)
+    return count;
+}
+
+/* Nanoseconds a step. A rival's batches alternate with its own, so that noise falls on both. */
+static double race(step_fn *step, step_fn *rival, const struct trial *trial, double *speedup)
+{
+    long count = batch_size(step, trial), rival_count = rival ? batch_size(rival, trial) : 0;
+    double times[BATCHES], ratios[BATCHES];
+
+    for (int i = 0; i < BATCHES; i++) {
         times[i] = batch(step, trial, count);
-    qsort(times, BATCHES, sizeof *times, by_value);
-    return times[BATCHES / 2];
+        ratios[i] = rival ? batch(rival, trial, rival_count) / times[i] : 1;
+    }
+    if (speedup)
+        *speedup = median(ratios);
+    return median(times);
 }
 
 static void fill(char *memory, size_t length, int salt)
@@ -161,8 +177,7 @@ static void run_cases(struct trial *trial, size_t first, size_t end, const char 
                 continue;
             }
             verify(trial);
-            weft = median(by_weft, trial);
-            ratio = median(by_hand, trial) / weft;
+            weft = race(by_weft, by_hand, trial, &ratio);
             logs[trial->verb] += log(ratio);
             counts[trial->verb]++;
             printf("%10.3f %5.2fx", weft / 1000, ratio);
@@ -206,6 +221,7 @@ int main(int argc, char **argv)
     printf("%-18s%17s%17s%17s%17s  kernel\n", "layout", "pack", "unpack", "copy", "sum");
     run_cases(&trial, 0, application_cases, prefix);
     run_cases(&trial, application_cases, case_count, prefix);
-    printf("create, commit, encode and free a subarray: %.0f ns\n", median(make_type, &trial));
+    printf("create, commit, encode and free a subarray: %.0f ns\n",
+           race(make_type, NULL, &trial, NULL));
     return 0;
 }

@@ -14,6 +14,7 @@ libweft_core_la_SOURCES += \
 	src/dtype/layout.h \
 	src/dtype/list.c \
 	src/dtype/lower.c \
+	src/dtype/moves.c \
 	src/dtype/parse.c \
 	src/dtype/pattern.c \
 	src/dtype/plan.c \

@@ -6,6 +6,8 @@
 
 #define TARGET WF_AVX512
 #define WIDTH 64
+#define TABLE wf_copy_avx512
+#define MASKED
 #include "dtype/copy_template.h"
 
 WF_INLINE TARGET uint64_t low_bits(int64_t count)
@@ -18,12 +20,46 @@ WF_INLINE TARGET void move_short(char *to, const char *from, int64_t length)
     _mm512_mask_storeu_epi8(to, low_bits(length), _mm512_maskz_loadu_epi8(low_bits(length), from));
 }
 
-const struct wf_mover wf_copy_avx512 = {copy_run, copy_rows, copy_list};
-
-TARGET void wf_transpose_avx512(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                int64_t rows, int64_t columns, int64_t length)
+/* Takes blocks of `words` words from the low halves of two vectors in turn. */
+WF_INLINE TARGET __m512i interleaving(int words)
 {
-    transpose_plainly(to, to_stride, from, from_stride, rows, columns, length);
+    int32_t order[16];
+
+#pragma GCC unroll 16
+    for (int i = 0; i < 16; i++)
+        order[i] = i / words % 2 * 16 + i / words / 2 * words + i % words;
+    return _mm512_loadu_si512(order);
+}
+
+/* Interleaving each line with the one half a tile on, log2(side) times over, transposes a tile. */
+WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                int64_t rows, int64_t columns, int unit)
+{
+    const int side = TILE_SIDE(unit), words = unit / 4;
+    const __m512i low = interleaving(words), high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+    __mmask16 from_mask = (__mmask16)((1U << columns * words) - 1);
+    __mmask16 to_mask = (__mmask16)((1U << rows * words) - 1);
+    __m512i lines[16], next[16];
+
+#pragma GCC unroll 16
+    for (int r = 0; r < side; r++)
+        lines[r] =
+            _mm512_maskz_loadu_epi32(from_mask, wf_at(from, (r < rows ? r : 0) * from_stride));
+#pragma GCC unroll 4
+    for (int pass = 0; pass < __builtin_ctz((unsigned)side); pass++) {
+#pragma GCC unroll 16
+        for (int i = 0; i < side; i++)
+            next[i] = _mm512_permutex2var_epi32(lines[i / 2], i % 2 ? high : low,
+                                                lines[i / 2 + side / 2]);
+#pragma GCC unroll 16
+        for (int i = 0; i < side; i++)
+            lines[i] = next[i];
+    }
+#pragma GCC unroll 16
+    for (int c = 0; c < side; c++) {
+        if (c < columns)
+            _mm512_mask_storeu_epi32(wf_at(to, c * to_stride), to_mask, lines[c]);
+    }
 }
 
 /* One window's load, shuffle and store, in registers. */

@@ -1,6 +1,7 @@
 /*
  * The copy kernels. The including file defines TARGET (a function attribute), WIDTH (bytes in a
- * vector) and move_short(), which copies 1 to 64 bytes, and names the three functions in a mover.
+ * vector) and TABLE (the name of the result). With MASKED it also supplies move_short(), which
+ * copies 1 to 64 bytes, and move_tile().
  */
 #include <string.h>
 
@@ -30,6 +31,12 @@ WF_INLINE TARGET void move_ends(char *to, const char *from, int64_t length, int 
     move_unit(to + length - unit, from + length - unit, unit);
 }
 
+WF_INLINE TARGET void move_two(char *to, const char *from, int first, int second)
+{
+    move_unit(to, from, first);
+    move_unit(to + first, from + first, second);
+}
+
 WF_INLINE TARGET void move_by_size(char *to, const char *from, int64_t length)
 {
     if (length >= 16) {
@@ -48,7 +55,11 @@ WF_INLINE TARGET void move_by_size(char *to, const char *from, int64_t length)
     }
 }
 
+#ifdef MASKED
 WF_INLINE TARGET void move_short(char *to, const char *from, int64_t length);
+#else
+#define move_short move_by_size
+#endif
 
 /* More than 64 bytes. The stores between the first and the last fill whole cache lines. */
 WF_INLINE TARGET void move_long(char *to, const char *from, int64_t length)
@@ -86,6 +97,14 @@ static TARGET void copy_run(void *to, const void *from, int64_t bytes)
             EACH(move_ends(t, f, length, 64))                                                      \
         else if (length == 64)                                                                     \
             EACH(move_unit(t, f, 64))                                                              \
+        else if (length == 40)                                                                     \
+            EACH(move_two(t, f, 32, 8))                                                            \
+        else if (length == 48)                                                                     \
+            EACH(move_two(t, f, 32, 16))                                                           \
+        else if (length == 24)                                                                     \
+            EACH(move_two(t, f, 16, 8))                                                            \
+        else if (length == 12)                                                                     \
+            EACH(move_two(t, f, 8, 4))                                                             \
         else if (length > 32)                                                                      \
             EACH(move_ends(t, f, length, 32))                                                      \
         else if (length == 32)                                                                     \
@@ -172,17 +191,118 @@ static TARGET void copy_list(char *to, const char *from, const struct wf_list *l
         copy_indexed(to, from, list, first, end, WF_BOTH_LAID);
 }
 
-/* A transposition by plain loops, in tiles that are `side` blocks square. */
-WF_INLINE TARGET void transpose_plainly(char *to, int64_t to_stride, const char *from,
-                                        int64_t from_stride, int64_t rows, int64_t columns,
-                                        int64_t length)
+/* Every move of one size, in `items` items. Both `unit` and `items` are constants. */
+WF_INLINE TARGET const struct wf_move *take_moves(char *to, int64_t to_stride, const char *from,
+                                                  int64_t from_stride, const struct wf_move *move,
+                                                  int unit, int items)
 {
-    enum { BAND = 8 };
+    for (; move->unit == unit; move++) {
+        char *t = wf_at(to, move->to);
+        const char *f = wf_at(from, move->from);
 
-    for (int64_t r = 0; r < rows; r += BAND * BAND) {
-        for (int64_t c = 0; c < columns; c++)
-            copy_rows(wf_at(to, c * to_stride + r * length), length,
-                      wf_at(from, r * from_stride + c * length), from_stride,
-                      wf_min(BAND * BAND, rows - r), length);
+#pragma GCC unroll 8
+        for (int i = 0; i < items; i++)
+            move_unit(wf_at(t, i * to_stride), wf_at(f, i * from_stride), unit);
+    }
+    return move;
+}
+
+WF_INLINE TARGET void move_items(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                 const struct wf_move *move, int items)
+{
+    move = take_moves(to, to_stride, from, from_stride, move, 32, items);
+    move = take_moves(to, to_stride, from, from_stride, move, 16, items);
+    move = take_moves(to, to_stride, from, from_stride, move, 8, items);
+    move = take_moves(to, to_stride, from, from_stride, move, 4, items);
+    if (move->unit) {
+        move = take_moves(to, to_stride, from, from_stride, move, 2, items);
+        take_moves(to, to_stride, from, from_stride, move, 1, items);
     }
 }
+
+/* A few items at a time share the cost of reading the moves, and still stream through memory. */
+static TARGET void copy_moves(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                              int64_t count, const struct wf_move *moves)
+{
+    enum { GROUP = 4 };
+    int64_t i = 0;
+
+    for (; i + GROUP <= count; i += GROUP)
+        move_items(wf_at(to, i * to_stride), to_stride, wf_at(from, i * from_stride), from_stride,
+                   moves, GROUP);
+    for (; i < count; i++)
+        move_items(wf_at(to, i * to_stride), to_stride, wf_at(from, i * from_stride), from_stride,
+                   moves, 1);
+}
+
+/* Blocks of `unit` bytes along the side of a tile: a cache line of them. */
+#define TILE_SIDE(unit) (WF_CACHE_LINE / (unit))
+
+#ifdef MASKED
+WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                int64_t rows, int64_t columns, int unit);
+#else
+/* `unit` is a constant, and so are `rows` and `columns` except at the edges. */
+WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                int64_t rows, int64_t columns, int unit)
+{
+    for (int64_t c = 0; c < columns; c++) {
+#pragma GCC unroll 8
+        for (int64_t r = 0; r < rows; r++)
+            move_unit(wf_at(to, c * to_stride + r * unit), wf_at(from, r * from_stride + c * unit),
+                      unit);
+    }
+}
+#endif
+
+/* A short first tile brings the others onto cache lines, where there are enough of them. */
+WF_INLINE int64_t first_side(const char *at, int64_t stride, int64_t count, int unit)
+{
+    int64_t side = TILE_SIDE(unit);
+
+    if (count < 4 * side || stride % WF_CACHE_LINE != 0)
+        return wf_min(side, count);
+    return side - (int64_t)((uintptr_t)at / (unsigned)unit) % side;
+}
+
+WF_INLINE TARGET void transpose_units(char *to, int64_t to_stride, const char *from,
+                                      int64_t from_stride, int64_t rows, int64_t columns, int unit)
+{
+    int64_t side = TILE_SIDE(unit), wide = first_side(from, from_stride, columns, unit);
+    int64_t first_high = first_side(to, to_stride, rows, unit);
+
+    for (int64_t c = 0; c < columns; c += wide, wide = wf_min(side, columns - c)) {
+        for (int64_t r = 0, high = first_high; r < rows; r += high, high = wf_min(side, rows - r)) {
+            char *t = wf_at(to, c * to_stride + r * unit);
+            const char *f = wf_at(from, r * from_stride + c * unit);
+
+            if (high == side && wide == side)
+                move_tile(t, to_stride, f, from_stride, side, side, unit);
+            else
+                move_tile(t, to_stride, f, from_stride, high, wide, unit);
+        }
+    }
+}
+
+static TARGET void transpose(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                             int64_t rows, int64_t columns, int64_t length)
+{
+    enum { BAND = 32 };
+
+    if (length == 8) {
+        transpose_units(to, to_stride, from, from_stride, rows, columns, 8);
+    } else if (length == 4) {
+        transpose_units(to, to_stride, from, from_stride, rows, columns, 4);
+    } else if (length == 16) {
+        transpose_units(to, to_stride, from, from_stride, rows, columns, 16);
+    } else {
+        for (int64_t r = 0; r < rows; r += BAND) {
+            for (int64_t c = 0; c < columns; c++)
+                copy_rows(wf_at(to, c * to_stride + r * length), length,
+                          wf_at(from, r * from_stride + c * length), from_stride,
+                          wf_min(BAND, rows - r), length);
+        }
+    }
+}
+
+const struct wf_copier TABLE = {{copy_run, copy_rows, copy_list}, copy_moves, transpose};

@@ -69,9 +69,8 @@ void wf_type_describe(const weft_type *type, char *text, size_t room)
 const char *wf_type_kernel(const weft_type *type)
 {
     static const char *const names[] = {
-        [WF_METHOD_ROWS] = "strided blocks",
-        [WF_METHOD_FIELDS] = "strided fields",
-        [WF_METHOD_PATTERN] = "masked shuffle",
+        [WF_METHOD_ROWS] = "strided blocks",   [WF_METHOD_FIELDS] = "strided fields",
+        [WF_METHOD_MOVES] = "fixed moves",     [WF_METHOD_PATTERN] = "masked shuffle",
         [WF_METHOD_TILES] = "tiled transpose",
     };
     const struct wf_list *list = type->shape.list;
@@ -79,7 +78,7 @@ const char *wf_type_kernel(const weft_type *type)
 
     if (type->facts.contiguous)
         return "memcpy";
-    wf_walk_plan(&walk, wf_isa()->copy, type, 1, WF_FROM_LAID, type->facts.size);
+    wf_walk_plan(&walk, wf_copying(), type, 1, WF_FROM_LAID, type->facts.size);
     if (walk.method != WF_METHOD_LEAVES)
         return names[walk.method];
     if (list->parts)

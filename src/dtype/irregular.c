@@ -7,6 +7,7 @@
 enum {
     FLAT_BLOCKS = 128,
     FLAT_BLOCKS_A_MEMBER = 8,
+    FLAT_LOOP = 16, /* a longer loop runs faster as a part than as entries of a list */
     SPLICED_PARTS = 32,
 };
 
@@ -28,6 +29,7 @@ struct member {
 struct survey {
     int64_t size, low, high, lb, ub;
     int64_t filled, blocks, parts; /* members with data, and their entries in each form of list */
+    int64_t looped;                /* blocks that lie in long loops */
 };
 
 /* The caller has checked that the displacement in bytes does not overflow. */
@@ -86,7 +88,7 @@ static int survey_member(const struct member *member, struct survey *survey, wef
     const weft_type *type = member->type;
     const struct wf_type_facts *facts = &type->facts;
     const struct wf_list *spliced = spliced_list(member);
-    int64_t size;
+    int64_t size, blocks;
 
     if (type->marked && cover(member, type->lb, type->lb + facts->extent, &survey->lb, &survey->ub))
         return wf_fail_overflow();
@@ -103,7 +105,10 @@ static int survey_member(const struct member *member, struct survey *survey, wef
         draft->facts.basic = WF_BASIC_MIXED;
     if (type->alignment > draft->alignment)
         draft->alignment = type->alignment;
-    survey->blocks += facts->dense ? 1 : member->length * facts->blocks;
+    blocks = facts->dense ? 1 : member->length * facts->blocks;
+    survey->blocks += blocks;
+    if (!type->shape.list && blocks > FLAT_LOOP)
+        survey->looped += blocks;
     survey->parts += spliced ? spliced->count : 1;
     return WEFT_OK;
 }
@@ -177,7 +182,7 @@ static void add_parts(struct wf_list *list, const struct member *member)
 static int shape_members(const struct members *members, const struct survey *survey,
                          struct wf_shape *shape)
 {
-    bool flat = survey->filled > 1 &&
+    bool flat = survey->filled > 1 && survey->looped <= survey->blocks / 2 &&
                 survey->blocks <= wf_max(FLAT_BLOCKS, FLAT_BLOCKS_A_MEMBER * survey->filled);
     struct wf_list *list = wf_list_new(flat ? survey->blocks : survey->parts, !flat);
 

@@ -5,14 +5,12 @@
 static const struct wf_isa *best_isa(void)
 {
     static const struct wf_isa portable = {"portable", &wf_copy_portable, &wf_reducers_portable,
-                                           wf_transpose_portable, NULL};
+                                           NULL};
 #ifdef __x86_64__
-    static const struct wf_isa avx2 = {"avx2", &wf_copy_avx2, &wf_reducers_avx2, wf_transpose_avx2,
-                                       NULL};
-    static const struct wf_isa avx512 = {"avx512", &wf_copy_avx512, &wf_reducers_avx512,
-                                         wf_transpose_avx512, NULL};
+    static const struct wf_isa avx2 = {"avx2", &wf_copy_avx2, &wf_reducers_avx2, NULL};
+    static const struct wf_isa avx512 = {"avx512", &wf_copy_avx512, &wf_reducers_avx512, NULL};
     static const struct wf_isa vbmi = {"avx512", &wf_copy_avx512, &wf_reducers_avx512,
-                                       wf_transpose_avx512, wf_pattern_avx512};
+                                       wf_pattern_avx512};
     int64_t allowed = wf_settings()->simd;
 
     __builtin_cpu_init();
@@ -26,15 +24,13 @@ static const struct wf_isa *best_isa(void)
     return &portable;
 }
 
-const struct wf_isa *wf_isa(void)
-{
-    static _Atomic(const struct wf_isa *) chosen;
-    const struct wf_isa *isa = atomic_load_explicit(&chosen, memory_order_relaxed);
+_Atomic(const struct wf_isa *) wf_isa_chosen;
 
-    if (WF_UNLIKELY(!isa)) {
-        isa = best_isa();
-        atomic_store_explicit(&chosen, isa, memory_order_relaxed);
-    }
+const struct wf_isa *wf_isa_choose(void)
+{
+    const struct wf_isa *isa = best_isa();
+
+    atomic_store_explicit(&wf_isa_chosen, isa, memory_order_relaxed);
     return isa;
 }
 
@@ -43,7 +39,7 @@ const struct wf_mover *wf_mover(enum weft_op op, unsigned basic)
     const struct wf_mover *mover;
 
     if (op == WEFT_OP_REPLACE)
-        return wf_isa()->copy;
+        return wf_copying();
     if ((unsigned)op >= WF_OP_COUNT || basic >= WF_BASIC_COUNT)
         return NULL;
     mover = &(*wf_isa()->reducers)[basic][op];

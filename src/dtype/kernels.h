@@ -28,6 +28,22 @@ typedef struct wf_mover wf_mover_table[WF_BASIC_COUNT][WF_OP_COUNT];
 typedef void wf_transpose_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t rows, int64_t columns, int64_t length);
 
+/* A piece of an item: 1, 2, 4, 8, 16 or 32 bytes. A list of them is by falling size, and ends with
+ * 0. */
+struct wf_move {
+    int64_t to, from;
+    int unit;
+};
+
+typedef void wf_moves_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                         int64_t count, const struct wf_move *moves);
+
+struct wf_copier {
+    struct wf_mover mover;
+    wf_moves_fn *moves;
+    wf_transpose_fn *transpose;
+};
+
 enum { WF_WINDOW = 64 };
 
 /* A run of packed bytes whose places all lie within one vector's reach. */
@@ -51,14 +67,26 @@ typedef void wf_pattern_fn(char *to, const char *from, const struct wf_pattern *
 
 struct wf_isa {
     const char *name;
-    const struct wf_mover *copy;
+    const struct wf_copier *copier;
     const wf_mover_table *reducers; /* those that vectorise */
-    wf_transpose_fn *transpose;
-    wf_pattern_fn *pattern; /* null without byte shuffles and masks */
+    wf_pattern_fn *pattern;         /* null without byte shuffles and masks */
 };
 
+extern _Atomic(const struct wf_isa *) wf_isa_chosen;
+const struct wf_isa *wf_isa_choose(void);
+
 /* The best that the CPU has and WEFT_SIMD allows. */
-const struct wf_isa *wf_isa(void);
+static inline const struct wf_isa *wf_isa(void)
+{
+    const struct wf_isa *isa = atomic_load_explicit(&wf_isa_chosen, memory_order_relaxed);
+
+    return WF_LIKELY(isa) ? isa : wf_isa_choose();
+}
+
+static inline const struct wf_mover *wf_copying(void)
+{
+    return &wf_isa()->copier->mover;
+}
 
 /* Null where the operation does not apply. Not for no-op. */
 const struct wf_mover *wf_mover(enum weft_op op, unsigned basic);
@@ -66,10 +94,9 @@ const struct wf_mover *wf_mover(enum weft_op op, unsigned basic);
 /* Built at first use and owned by the type. Null where plain loops do as well. */
 const struct wf_pattern *wf_type_pattern(const weft_type *type);
 
-extern const struct wf_mover wf_copy_portable, wf_copy_avx2, wf_copy_avx512;
+extern const struct wf_copier wf_copy_portable, wf_copy_avx2, wf_copy_avx512;
 extern const wf_mover_table wf_reducers_scalar, wf_reducers_portable, wf_reducers_avx2,
     wf_reducers_avx512;
-wf_transpose_fn wf_transpose_portable, wf_transpose_avx2, wf_transpose_avx512;
 wf_pattern_fn wf_pattern_avx512;
 
 #define WF_AVX2 __attribute__((target("avx2")))

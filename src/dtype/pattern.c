@@ -78,7 +78,7 @@ static struct wf_pattern *compile(const weft_type *type, struct wf_pattern *item
     while (done < bytes && item->count < WINDOWS_MAX)
         done += fill_window(&windows[item->count++], places, done, bytes);
     /* A masked step costs more than a plain move, so it has to replace several. */
-    if (done < bytes || item->count >= blocks * item->items)
+    if (done < bytes || 2 * item->count > blocks * item->items)
         item->count = 0;
     pattern = malloc(sizeof *pattern + (size_t)item->count * sizeof *windows);
     if (pattern) {

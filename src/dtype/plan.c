@@ -34,7 +34,7 @@ static bool choose_pattern(struct wf_walk *walk, const weft_type *type, int64_t 
     const struct wf_isa *isa = wf_isa();
     const struct wf_pattern *pattern;
 
-    if (walk->mover != isa->copy || !isa->pattern || bytes / PATTERN_ITEMS < walk->leaf)
+    if (walk->mover != &isa->copier->mover || !isa->pattern || bytes / PATTERN_ITEMS < walk->leaf)
         return false;
     pattern = wf_type_pattern(type);
     if (!pattern || pattern->level >= walk->depth)
@@ -45,7 +45,7 @@ static bool choose_pattern(struct wf_walk *walk, const weft_type *type, int64_t 
 }
 
 /* Short inner loops join the item, so that the kernel runs along a long one. */
-static enum wf_method choose_loops(struct wf_walk *walk)
+static enum wf_method choose_loops(struct wf_walk *walk, int64_t bytes)
 {
     const struct wf_list *list = walk->list;
     const struct wf_level *levels = walk->levels;
@@ -58,7 +58,14 @@ static enum wf_method choose_loops(struct wf_walk *walk)
            levels[level + 1].count > levels[level].count)
         blocks *= levels[level++].count;
     walk->kernel_level = level;
-    return blocks == 1 ? WF_METHOD_ROWS : WF_METHOD_FIELDS;
+    if (blocks == 1)
+        return WF_METHOD_ROWS;
+    if (bytes / PATTERN_ITEMS < levels[level].size) {
+        walk->kernel_level = 0;
+        return list ? WF_METHOD_LEAVES : WF_METHOD_ROWS;
+    }
+    return walk->mover == wf_copying() && wf_walk_compile(walk) ? WF_METHOD_MOVES
+                                                                : WF_METHOD_FIELDS;
 }
 
 /* `type` is null unless every laid side has its very loops. */
@@ -73,7 +80,7 @@ static void choose_method(struct wf_walk *walk, const weft_type *type, int64_t b
     } else if (type && choose_pattern(walk, type, bytes)) {
         walk->method = WF_METHOD_PATTERN;
     } else {
-        walk->method = choose_loops(walk);
+        walk->method = choose_loops(walk, bytes);
     }
 }
 
@@ -99,19 +106,38 @@ void wf_walk_plan(struct wf_walk *walk, const struct wf_mover *mover, const weft
     choose_method(walk, type, bytes);
 }
 
-/* A long list is compared only for a call that moves all of it, which keeps the cost linear. */
-static bool same_list(const struct wf_list *a, const struct wf_list *b, int64_t bytes)
+static bool same_list(const struct wf_list *a, const struct wf_list *b, int64_t *budget);
+
+static bool same_part(const struct wf_part *a, const struct wf_part *b, int64_t *budget)
+{
+    const struct wf_shape *x = &a->type->shape, *y = &b->type->shape;
+
+    return a->count == b->count &&
+           (a->count == 1 || a->type->facts.extent == b->type->facts.extent) &&
+           x->leaf == y->leaf && x->depth == y->depth &&
+           memcmp(x->loops, y->loops, (size_t)x->depth * sizeof *x->loops) == 0 &&
+           same_list(x->list, y->list, budget);
+}
+
+/* Gives up after *budget entries, so that comparing never costs more than the call's own work. */
+static bool same_list(const struct wf_list *a, const struct wf_list *b, int64_t *budget)
 {
     size_t room;
 
     if (a == b)
         return true;
-    if (!a || !b || a->parts || b->parts || a->count != b->count || a->length != b->length ||
-        (a->count > COMPARED_MAX && bytes < a->measure.size))
+    if (!a || !b || !a->parts != !b->parts || a->count != b->count || a->length != b->length ||
+        (*budget -= a->count) < 0)
         return false;
     room = (size_t)a->count * sizeof(int64_t);
-    return memcmp(a->offsets, b->offsets, room) == 0 &&
-           (a->length || memcmp(a->starts + 1, b->starts + 1, room) == 0);
+    if (memcmp(a->offsets, b->offsets, room) != 0 ||
+        (!a->length && memcmp(a->starts + 1, b->starts + 1, room) != 0))
+        return false;
+    for (int64_t i = 0; a->parts && i < a->count; i++) {
+        if (!same_part(&a->parts[i], &b->parts[i], budget))
+            return false;
+    }
+    return true;
 }
 
 /* One side's loops, used up from the inside. */
@@ -183,9 +209,10 @@ bool wf_walk_plan_pair(struct wf_walk *walk, const struct wf_mover *mover, const
                        const struct wf_view *from, int64_t bytes)
 {
     struct wf_nest a, b;
-    int64_t longer;
+    const struct wf_list *list = to->type->shape.list;
+    int64_t budget = COMPARED_MAX + (list && bytes >= list->measure.size ? list->count : 0), longer;
 
-    if (!same_list(to->type->shape.list, from->type->shape.list, bytes))
+    if (!same_list(list, from->type->shape.list, &budget))
         return false;
     wf_nest_of(to->type, to->count, &a);
     wf_nest_of(from->type, from->count, &b);

@@ -4,46 +4,55 @@
 #include "dtype/kernels.h"
 
 /*
- * Needs name##_combine(to, from, bytes). Blocks of one element, of `unit` bytes, get loops of their
- * own, in which the length is a constant.
+ * Needs name##_combine(to, from, bytes) and name##_run(). Blocks of up to `short_blocks` (1 to 3)
+ * elements of `unit` bytes get loops of their own, in which the length is a constant.
  */
-#define DEFINE_LOOPS(name, unit)                                                                   \
+#define DEFINE_LOOPS(name, unit, short_blocks)                                                     \
     static TARGET void name##_rows(char *to, int64_t to_stride, const char *from,                  \
                                    int64_t from_stride, int64_t count, int64_t length)             \
     {                                                                                              \
-        if (length == (unit))                                                                      \
-            EACH_ROW(name##_combine(to, from, unit))                                               \
-        else if (length == 2 * (unit) && (unit) <= 8)                                              \
-            EACH_ROW(name##_combine(to, from, 2 * (unit)))                                         \
+        BY_ELEMENTS(EACH_ROW, name, unit, short_blocks)                                            \
         else if (length < LONG_RUN)                                                                \
-            EACH_ROW(name##_combine(to, from, length))                                             \
-        else                                                                                       \
-            EACH_ROW(name##_run(to, from, length))                                                 \
+            EACH_ROW(name##_combine, length) else EACH_ROW(name##_run, length)                     \
     }                                                                                              \
                                                                                                    \
     static TARGET void name##_list(char *to, const char *from, const struct wf_list *list,         \
                                    int64_t first, int64_t end, enum wf_sides sides)                \
     {                                                                                              \
-        const int64_t *starts = list->starts;                                                      \
-        const int64_t *to_offsets = sides & WF_TO_LAID ? list->offsets : starts;                   \
-        const int64_t *from_offsets = sides & WF_FROM_LAID ? list->offsets : starts;               \
+        const int64_t *offsets = list->offsets, *starts = list->starts;                            \
+        const int64_t *to_offsets = sides & WF_TO_LAID ? offsets : starts;                         \
+        const int64_t *from_offsets = sides & WF_FROM_LAID ? offsets : starts;                     \
+        int64_t length = sides == WF_TO_LAID ? list->length : 0;                                   \
                                                                                                    \
-        if (list->length == (unit))                                                                \
-            EACH_ENTRY(name##_combine, unit)                                                       \
-        else                                                                                       \
-            EACH_ENTRY(name##_combine, starts[i + 1] - starts[i])                                  \
+        BY_ELEMENTS(EACH_INDEX, name, unit, short_blocks)                                          \
+        else EACH_ENTRY(name##_combine)                                                            \
     }
 
-#define EACH_ROW(step)                                                                             \
+#define BY_ELEMENTS(EACH, name, unit, short_blocks)                                                \
+    if (length == (unit))                                                                          \
+        EACH(name##_combine, unit)                                                                 \
+    else if ((short_blocks) >= 2 && length == 2 * (unit))                                          \
+        EACH(name##_combine, 2 * (unit))                                                           \
+    else if ((short_blocks) >= 3 && length == 3 * (unit))                                          \
+    EACH(name##_combine, 3 * (unit))
+
+#define EACH_ROW(combine, length)                                                                  \
     {                                                                                              \
         for (; count > 0; count--, to = wf_at(to, to_stride), from = wf_at(from, from_stride))     \
-            step;                                                                                  \
+            combine(to, from, length);                                                             \
     }
 
-#define EACH_ENTRY(combine, length)                                                                \
+#define EACH_INDEX(combine, length)                                                                \
     {                                                                                              \
         for (int64_t i = first; i < end; i++)                                                      \
-            combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]), length);               \
+            combine(wf_at(to, offsets[i]), wf_at(from, i *(length)), length);                      \
+    }
+
+#define EACH_ENTRY(combine)                                                                        \
+    {                                                                                              \
+        for (int64_t i = first; i < end; i++)                                                      \
+            combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]),                        \
+                    starts[i + 1] - starts[i]);                                                    \
     }
 
 #define MOVER(name)                                                                                \

@@ -29,7 +29,7 @@ __extension__ typedef unsigned __int128 uint128;
         else                                                                                       \
             name##_run(to, from, bytes);                                                           \
     }                                                                                              \
-    DEFINE_LOOPS(name, (int64_t)(unit))
+    DEFINE_LOOPS(name, (int64_t)(unit), 1)
 
 #define DEFINE_ACCESS(suffix, Type, stored)                                                        \
     WF_INLINE Type load_##suffix(const char *at)                                                   \

@@ -19,7 +19,7 @@
     } while (0)
 
 /* `Wide` is what scalars are computed in, so that short unsigned ones never become int. */
-#define DEFINE(name, Type, Wide, OP)                                                               \
+#define DEFINE_MOVER(name, Type, Wide, OP, short_blocks)                                           \
     WF_INLINE TARGET void name##_combine(char *to, const char *from, int64_t bytes)                \
     {                                                                                              \
         typedef Type Scalar __attribute__((aligned(1), may_alias));                                \
@@ -55,14 +55,17 @@
         }                                                                                          \
         name##_combine(to, from, bytes);                                                           \
     }                                                                                              \
-    DEFINE_LOOPS(name, (int64_t)sizeof(Type))
+    DEFINE_LOOPS(name, (int64_t)sizeof(Type), short_blocks)
+
+#define DEFINE(name, Type, Wide, OP) DEFINE_MOVER(name, Type, Wide, OP, 1)
 
 #define DEFINE_ORDER(suffix, Type)                                                                 \
     DEFINE(min_##suffix, Type, Type, OP_MIN)                                                       \
     DEFINE(max_##suffix, Type, Type, OP_MAX)
 
+/* Most accumulates are sums, so only they get the extra loops. */
 #define DEFINE_NUMBER(suffix, Type, Wide)                                                          \
-    DEFINE(sum_##suffix, Type, Wide, OP_SUM)                                                       \
+    DEFINE_MOVER(sum_##suffix, Type, Wide, OP_SUM, 3)                                              \
     DEFINE(prod_##suffix, Type, Wide, OP_PROD)                                                     \
     DEFINE_ORDER(suffix, Type)
 

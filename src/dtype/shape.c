@@ -19,7 +19,13 @@ void wf_shape_of_list(struct wf_shape *shape, struct wf_list *list)
 
 void wf_shape_copy(struct wf_shape *shape, const struct wf_shape *from)
 {
-    *shape = *from;
+    shape->offset = from->offset;
+    shape->measure = from->measure;
+    shape->leaf = from->leaf;
+    shape->list = from->list;
+    shape->depth = from->depth;
+    for (int d = 0; d < from->depth; d++)
+        shape->loops[d] = from->loops[d];
     if (from->list)
         atomic_fetch_add_explicit(&from->list->references, 1, memory_order_relaxed);
 }

@@ -15,37 +15,25 @@ static char *first_byte(const struct wf_view *view)
     return wf_at(view->base, view->type->shape.offset);
 }
 
-static bool is_one_run(const struct wf_view *view)
-{
-    return view->type->facts.dense || (view->type->facts.contiguous && view->count == 1);
-}
-
 /* Between a view and packed bytes, in the direction that `sides` gives. */
-static void transfer(const struct wf_mover *mover, const struct wf_view *view, enum wf_sides sides,
-                     int64_t position, const void *packed, int64_t bytes)
+WF_INLINE void transfer(const struct wf_mover *mover, const struct wf_view *view,
+                        enum wf_sides sides, int64_t position, const void *packed, int64_t bytes)
 {
     char *laid = first_byte(view), *stream = wf_at(packed, -position);
     char *to = sides == WF_TO_LAID ? laid : stream, *from = sides == WF_TO_LAID ? stream : laid;
-    struct wf_walk walk;
 
-    if (bytes <= 0)
-        return;
-    if (is_one_run(view)) {
-        mover->run(wf_at(to, position), wf_at(from, position), bytes);
-        return;
-    }
-    wf_walk_plan(&walk, mover, view->type, view->count, sides, bytes);
-    wf_walk_run(&walk, to, from, position, bytes);
+    if (bytes > 0)
+        wf_walk_items(mover, view->type, view->count, sides, to, from, position, bytes);
 }
 
 void wf_pack(const struct wf_view *from, int64_t position, void *packed, int64_t bytes)
 {
-    transfer(wf_isa()->copy, from, WF_FROM_LAID, position, packed, bytes);
+    transfer(wf_copying(), from, WF_FROM_LAID, position, packed, bytes);
 }
 
 void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes)
 {
-    transfer(wf_isa()->copy, to, WF_TO_LAID, position, packed, bytes);
+    transfer(wf_copying(), to, WF_TO_LAID, position, packed, bytes);
 }
 
 static int64_t mean_block(const struct wf_view *view)
@@ -97,7 +85,7 @@ static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct w
     int64_t to_block = mean_block(to), from_block = mean_block(from);
     struct wf_walk in, out;
 
-    wf_walk_plan(&in, wf_isa()->copy, from->type, from->count, WF_FROM_LAID, bytes);
+    wf_walk_plan(&in, wf_copying(), from->type, from->count, WF_FROM_LAID, bytes);
     wf_walk_plan(&out, mover, to->type, to->count, WF_TO_LAID, bytes);
     if (wf_max(to_block, from_block) < COARSE_BLOCK || in.method == WF_METHOD_TILES ||
         out.method == WF_METHOD_TILES)
@@ -109,26 +97,39 @@ static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct w
         follow_runs(mover, to, from, WF_FROM_LAID, position, bytes);
 }
 
-static void move(const struct wf_mover *mover, const struct wf_view *to, const struct wf_view *from,
-                 int64_t position, int64_t bytes)
+static WF_NOINLINE void move_pair(const struct wf_mover *mover, const struct wf_view *to,
+                                  const struct wf_view *from, int64_t position, int64_t bytes)
 {
     struct wf_walk walk;
 
-    if (bytes <= 0)
-        return;
-    if (is_one_run(from))
-        transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
-    else if (is_one_run(to))
-        transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
-    else if (wf_walk_plan_pair(&walk, mover, to, from, bytes))
+    if (wf_walk_plan_pair(&walk, mover, to, from, bytes))
         wf_walk_run(&walk, first_byte(to), first_byte(from), position, bytes);
     else
         move_unlike(mover, to, from, position, bytes);
 }
 
+static void move(const struct wf_mover *mover, const struct wf_view *to, const struct wf_view *from,
+                 int64_t position, int64_t bytes)
+{
+    int64_t length = to->type->shape.leaf;
+    struct wf_loop a, b;
+
+    if (bytes <= 0)
+        return;
+    if (wf_is_one_run(from->type, from->count))
+        transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
+    else if (wf_is_one_run(to->type, to->count))
+        transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
+    else if (wf_is_few_rows(to->type, to->count, &a) && bytes == a.count * length &&
+             wf_is_few_rows(from->type, from->count, &b) && from->type->shape.leaf == length)
+        mover->rows(first_byte(to), a.stride, first_byte(from), b.stride, a.count, length);
+    else
+        move_pair(mover, to, from, position, bytes);
+}
+
 void wf_copy(const struct wf_view *to, const struct wf_view *from, int64_t position, int64_t bytes)
 {
-    move(wf_isa()->copy, to, from, position, bytes);
+    move(wf_copying(), to, from, position, bytes);
 }
 
 /* A pair with a hole inside it spans two blocks, so kernels can combine it only when packed. */

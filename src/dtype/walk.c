@@ -38,6 +38,12 @@ WF_INLINE void move_run(const struct wf_walk *walk, struct place at, int64_t byt
     walk->mover->run(at.to, at.from, bytes);
 }
 
+WF_INLINE void move_rows(const struct wf_walk *walk, struct place at, const struct wf_level *along,
+                         int64_t count)
+{
+    walk->mover->rows(at.to, along->to_stride, at.from, along->from_stride, count, walk->leaf);
+}
+
 static void move_parts(const struct wf_walk *walk, struct place at, int64_t position, int64_t bytes)
 {
     const struct wf_list *list = walk->list;
@@ -47,14 +53,9 @@ static void move_parts(const struct wf_walk *walk, struct place at, int64_t posi
         int64_t length = wf_min(bytes, wf_list_length(list, i) - position);
         const struct wf_part *part = &list->parts[i];
         struct place first = entry(walk, at, i);
-        struct wf_walk inner;
 
-        if (part->type->facts.dense) {
-            move_run(walk, ahead(first, position), length);
-        } else {
-            wf_walk_plan(&inner, walk->mover, part->type, part->count, walk->sides, length);
-            wf_walk_run(&inner, first.to, first.from, position, length);
-        }
+        wf_walk_items(walk->mover, part->type, part->count, walk->sides, first.to, first.from,
+                      position, length);
         bytes -= length;
     }
 }
@@ -96,7 +97,7 @@ static void move_fields(const struct wf_walk *walk, int depth, struct place at,
         for (int64_t i = 0; i < walk->levels[depth - 1].count; i++)
             move_fields(walk, depth - 1, turn(at, &walk->levels[depth - 1], i), along, count);
     } else if (!walk->list) {
-        walk->mover->rows(at.to, along->to_stride, at.from, along->from_stride, count, walk->leaf);
+        move_rows(walk, at, along, count);
     } else {
         for (int64_t i = 0; i < walk->list->count; i++) {
             struct place field = entry(walk, at, i);
@@ -135,7 +136,8 @@ static WF_NOINLINE void reduce_tiles(const struct wf_walk *walk, struct place at
             int64_t high = wf_min(height, rows->count - r),
                     wide = wf_min(width, columns->count - c);
 
-            wf_isa()->transpose(tile, TILE_ROW, corner.from, rows->from_stride, high, wide, length);
+            wf_isa()->copier->transpose(tile, TILE_ROW, corner.from, rows->from_stride, high, wide,
+                                        length);
             walk->mover->rows(corner.to, columns->to_stride, tile, TILE_ROW, wide, high * length);
         }
     }
@@ -153,6 +155,12 @@ static void move_tiles(const struct wf_walk *walk, struct place at, int64_t firs
     at = turn(at, &rows, first);
     rows.count = end - first;
     columns.count = count;
+    if (columns.to_stride == length && columns.from_stride == length) {
+        /* Transposed alike on both sides, which is not at all. */
+        walk->mover->rows(at.to, rows.to_stride, at.from, rows.from_stride, rows.count,
+                          count * length);
+        return;
+    }
     if (rows.to_stride != length || columns.from_stride != length) {
         struct wf_level inner = rows;
 
@@ -163,12 +171,12 @@ static void move_tiles(const struct wf_walk *walk, struct place at, int64_t firs
         /* Neither order is dense on both sides, so only the blocking helps. */
         for (int64_t c = 0; c < columns.count; c += STRIP_MIN * 2) {
             for (int64_t r = 0; r < rows.count; r++)
-                move_fields(walk, 0, turn(turn(at, &columns, c), &rows, r), &columns,
-                            wf_min(STRIP_MIN * 2, columns.count - c));
+                move_rows(walk, turn(turn(at, &columns, c), &rows, r), &columns,
+                          wf_min(STRIP_MIN * 2, columns.count - c));
         }
-    } else if (walk->mover == wf_isa()->copy) {
-        wf_isa()->transpose(at.to, columns.to_stride, at.from, rows.from_stride, rows.count,
-                            columns.count, length);
+    } else if (walk->mover == wf_copying()) {
+        wf_isa()->copier->transpose(at.to, columns.to_stride, at.from, rows.from_stride, rows.count,
+                                    columns.count, length);
     } else {
         reduce_tiles(walk, at, &rows, &columns);
     }
@@ -183,6 +191,9 @@ static void move_turns(const struct wf_walk *walk, int index, struct place at, i
     case WF_METHOD_PATTERN:
         wf_isa()->pattern(at.to, at.from, walk->pattern, count, walk->sides);
         return;
+    case WF_METHOD_MOVES:
+        wf_walk_moves(walk, at.to, at.from, count);
+        return;
     case WF_METHOD_FIELDS:
         move_strips(walk, at, count);
         return;
@@ -193,11 +204,13 @@ static void move_turns(const struct wf_walk *walk, int index, struct place at, i
         break;
     }
     if (index == 0 && !walk->list) {
-        walk->mover->rows(at.to, level->to_stride, at.from, level->from_stride, count, walk->leaf);
+        move_rows(walk, at, level, count);
         return;
     }
     for (int64_t i = 0; i < count; i++) {
-        if (index > 0)
+        if (index == 1 && walk->method == WF_METHOD_ROWS)
+            move_rows(walk, turn(at, level, i), &level[-1], level[-1].count);
+        else if (index > 0)
             move_turns(walk, index - 1, turn(at, level, i), level[-1].count);
         else
             move_leaf(walk, turn(at, level, i), 0, walk->leaf);
@@ -271,4 +284,14 @@ void wf_walk_run(const struct wf_walk *walk, char *to, const char *from, int64_t
                  int64_t bytes)
 {
     move_range(walk, walk->depth, (struct place){to, from}, position, bytes);
+}
+
+void wf_walk_planned(const struct wf_mover *mover, const weft_type *type, int64_t count,
+                     enum wf_sides sides, char *to, const char *from, int64_t position,
+                     int64_t bytes)
+{
+    struct wf_walk walk;
+
+    wf_walk_plan(&walk, mover, type, count, sides, bytes);
+    wf_walk_run(&walk, to, from, position, bytes);
 }
