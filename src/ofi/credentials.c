@@ -56,7 +56,7 @@ static const char *job_name(const struct wf_quirks *quirks)
 
 static int set_auth_key(struct fi_ep_attr *endpoint, struct job_key key)
 {
-    uint8_t *copy = malloc(sizeof key); /* fi_freeinfo frees it */
+    void *copy = malloc(sizeof key); /* fi_freeinfo frees it */
 
     if (!copy)
         return wf_fail_memory("the job key");

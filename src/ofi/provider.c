@@ -52,9 +52,7 @@ static int query(struct wish wish, struct fi_info **list)
     result = fi_getinfo(API_VERSION, NULL, NULL, 0, hints, list);
     hints->fabric_attr->prov_name = NULL;
     fi_freeinfo(hints);
-    if (result == 0)
-        *list = wf_offers_sort(*list);
-    return result == 0 && !*list ? -FI_ENODATA : result;
+    return result == 0 ? wf_offers_sort(list) : result;
 }
 
 static int fail_no_provider(int result)

@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <netinet/in.h>
 #include <rdma/fabric.h>
+#include <rdma/fi_errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,12 @@ enum measure {
     BY_FAMILY,
     BY_SPEED,
     MEASURES,
+};
+
+struct graded {
+    struct fi_info *offer;
+    size_t position;
+    int64_t marks[MEASURES];
 };
 
 static bool in_sysfs(const char *class, const char *name, const char *tail)
@@ -120,13 +127,25 @@ static int64_t measure(const struct fi_info *offer, enum measure by)
     }
 }
 
-static int64_t compare(const struct fi_info *a, const struct fi_info *b)
+/* Measured once, since some measures read sysfs and a host may have hundreds of interfaces. */
+static struct graded grade(struct fi_info *offer, size_t position)
 {
-    int64_t difference = 0;
+    struct graded graded = {.offer = offer, .position = position};
 
-    for (enum measure by = 0; by < MEASURES && difference == 0; by++)
-        difference = measure(a, by) - measure(b, by);
-    return difference;
+    for (enum measure by = 0; by < MEASURES; by++)
+        graded.marks[by] = measure(offer, by);
+    return graded;
+}
+
+/* Ties keep libfabric's order, which has its reasons too: it lists faster interfaces first. */
+static int compare(const void *first, const void *second)
+{
+    const struct graded *a = first, *b = second;
+
+    for (enum measure by = 0; by < MEASURES; by++)
+        if (a->marks[by] != b->marks[by])
+            return a->marks[by] < b->marks[by] ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
 }
 
 static bool same_provider(const struct fi_info *a, const struct fi_info *b)
@@ -136,9 +155,12 @@ static bool same_provider(const struct fi_info *a, const struct fi_info *b)
 
 bool wf_offers_alike(const struct fi_info *a, const struct fi_info *b)
 {
-    return same_provider(a, b) && strcmp(a->fabric_attr->name, b->fabric_attr->name) == 0 &&
-           a->addr_format == b->addr_format && a->ep_attr->protocol == b->ep_attr->protocol &&
-           compare(a, b) == 0;
+    bool alike = same_provider(a, b) && strcmp(a->fabric_attr->name, b->fabric_attr->name) == 0 &&
+                 a->addr_format == b->addr_format && a->ep_attr->protocol == b->ep_attr->protocol;
+
+    for (enum measure by = 0; alike && by < MEASURES; by++)
+        alike = measure(a, by) == measure(b, by);
+    return alike;
 }
 
 static bool is_fit(const struct fi_info *offer)
@@ -159,40 +181,47 @@ static bool same_nic(const struct fi_info *a, const struct fi_info *b)
            (!second[length] || strcmp(second + length, "-xrc") == 0);
 }
 
-static void drop(struct fi_info **link)
+static bool is_listed(const struct fi_info *list, const struct fi_info *offer)
 {
-    struct fi_info *offer = *link;
-
-    *link = offer->next;
-    offer->next = NULL;
-    fi_freeinfo(offer);
+    while (list && !same_nic(list, offer))
+        list = list->next;
+    return list;
 }
 
-struct fi_info *wf_offers_sort(struct fi_info *list)
+int wf_offers_sort(struct fi_info **list)
 {
-    struct fi_info *sorted = NULL;
+    struct fi_info *next = *list, **end = list;
+    struct graded *all;
+    size_t count = 1;
 
-    /* Stable, since libfabric has its reasons too: it lists faster interfaces first. */
-    while (list) {
-        struct fi_info *offer = list, **link = &sorted;
-
-        if (!is_fit(offer)) {
-            drop(&list);
-            continue;
-        }
-        while (*link && compare(*link, offer) <= 0)
-            link = &(*link)->next;
-        list = offer->next;
-        offer->next = *link;
-        *link = offer;
+    while ((next = next->next))
+        count++;
+    all = calloc(count, sizeof *all);
+    if (!all) {
+        fi_freeinfo(*list);
+        return -FI_ENOMEM;
     }
-    for (struct fi_info *kept = sorted; kept; kept = kept->next) {
-        for (struct fi_info **link = &kept->next; *link;) {
-            if (same_nic(kept, *link))
-                drop(link);
-            else
-                link = &(*link)->next;
+    count = 0;
+    for (struct fi_info *offer = *list; offer; offer = next) {
+        next = offer->next;
+        offer->next = NULL;
+        if (is_fit(offer)) {
+            all[count] = grade(offer, count);
+            count++;
+        } else {
+            fi_freeinfo(offer);
         }
     }
-    return sorted;
+    qsort(all, count, sizeof *all, compare);
+    *list = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (is_listed(*list, all[i].offer)) {
+            fi_freeinfo(all[i].offer);
+        } else {
+            *end = all[i].offer;
+            end = &(*end)->next;
+        }
+    }
+    free(all);
+    return *list ? 0 : -FI_ENODATA;
 }

@@ -6,8 +6,11 @@
 
 struct fi_info;
 
-/* Takes a list and returns it best first, without unfit entries and with one for each NIC. */
-struct fi_info *wf_offers_sort(struct fi_info *list);
+/*
+ * Sorts a list that is not empty, best first, and drops unfit entries and all but one for each NIC.
+ * Returns libfabric's code; after an error there is no list left to free.
+ */
+int wf_offers_sort(struct fi_info **list);
 
 /* Whether Weft would use it with FI_PROVIDER unset. */
 bool wf_offer_is_default(const struct fi_info *offer);
