@@ -76,6 +76,17 @@ struct wf_nic_choice wf_nic_nearest(hwloc_topology_t topology, hwloc_const_cpuse
     return choice;
 }
 
+/* These would start GPU runtimes, look for X displays, or move the thread from core to core. */
+static void skip_needless_discovery(hwloc_topology_t topology)
+{
+    static const char *const components[] = {"cuda",   "gl",   "levelzero", "nvml",
+                                             "opencl", "rsmi", "x86"};
+
+    for (size_t i = 0; i < WF_COUNT(components); i++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      components[i]);
+}
+
 struct wf_nic_choice wf_nic_choose(struct fi_info *const *nics, size_t count, int host_rank)
 {
     struct wf_nic_choice choice;
@@ -86,8 +97,9 @@ struct wf_nic_choice wf_nic_choose(struct fi_info *const *nics, size_t count, in
     if (count == 1 || hwloc_topology_init(&topology) != 0)
         return wf_nic_nearest(NULL, NULL, nics, count, host_rank);
     /* A NIC's socket must stay in the tree when a cgroup keeps the job off its cores. */
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    skip_needless_discovery(topology);
     binding = hwloc_bitmap_alloc();
     known = binding && hwloc_topology_load(topology) == 0 &&
             hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_THREAD) == 0;

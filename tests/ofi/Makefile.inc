@@ -15,3 +15,4 @@ endif
 check_PROGRAMS += tests/ofi/cache
 tests_ofi_cache_LDADD = libweft_core.la
 EXTRA_DIST += tests/ofi/softroce
+EXTRA_DIST += docs/providers.md

@@ -94,7 +94,7 @@ static void build(struct machine *machine, const char *nics)
     fputs("</object>\n</topology>\n", xml);
     fclose(xml);
     assert_int_equal(hwloc_topology_init(&machine->topology), 0);
-    hwloc_topology_set_flags(machine->topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    hwloc_topology_set_flags(machine->topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_io_types_filter(machine->topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     assert_int_equal(hwloc_topology_set_xmlbuffer(machine->topology, text, (int)length + 1), 0);
     assert_int_equal(hwloc_topology_load(machine->topology), 0);
