@@ -1,0 +1,17 @@
+/* What weft-bench can be asked to do. Each returns the exit status, or EXIT_USAGE with a refusal.
+ */
+#ifndef BENCH_COMMANDS_H
+#define BENCH_COMMANDS_H
+
+#include "machine.h"
+#include "options.h"
+
+/* Collective. */
+int run_tests(weft_team *team, const struct machine *machine, const struct options *options);
+int run_tuning(weft_team *team, const struct machine *machine, const struct options *options);
+int run_validation(weft_team *team, const struct machine *machine, const struct options *options);
+
+/* Needs no team. */
+int run_plot(const struct options *options);
+
+#endif

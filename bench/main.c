@@ -1,0 +1,95 @@
+#include "base/text.h"
+#include "commands.h"
+#include "layout.h"
+#include "world.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMMAND_CHOICES "tune|validate|plot"
+enum command { COMMAND_TUNE, COMMAND_VALIDATE, COMMAND_PLOT, COMMAND_TESTS };
+
+static enum command find_command(const struct options *options)
+{
+    int64_t command;
+
+    for (int i = 0; i < options->word_count; i++) {
+        if (!wf_parse_choice(options->words[i], COMMAND_CHOICES, &command))
+            continue;
+        if (command == COMMAND_PLOT ? i > 0 : options->word_count > 1)
+            refuse("%s cannot be combined with a test", options->words[i]);
+        else if (command != COMMAND_PLOT && (options->output || options->format != FORMAT_TABLE))
+            refuse("%s writes no result file: redirect its output", options->words[i]);
+        return (enum command)command;
+    }
+    return COMMAND_TESTS;
+}
+
+static int run_on_team(weft_team *team, enum command command, const struct options *options)
+{
+    struct machine machine;
+
+    if (weft_team_rank(team) == 0)
+        progress_enable(options->progress);
+    machine_survey(team, &machine);
+    if (command == COMMAND_TUNE)
+        return run_tuning(team, &machine, options);
+    if (command == COMMAND_VALIDATE)
+        return run_validation(team, &machine, options);
+    return run_tests(team, &machine, options);
+}
+
+static void print_refusal(void)
+{
+    if (refusal())
+        fprintf(stderr, "weft-bench: %s\n", refusal());
+}
+
+/* Even a wrong command line joins the team, so that rank 0 can speak before anyone exits. */
+static int run_together(enum command command, const struct options *options)
+{
+    weft_team *team = NULL;
+    int status;
+
+    if (weft_init(NULL) < 0 || weft_team_world(&team) < 0) {
+        if (!refusal())
+            die("%s", weft_last_error());
+        print_refusal();
+        return EXIT_USAGE;
+    }
+    status = refusal() ? EXIT_USAGE : run_on_team(team, command, options);
+    if (weft_team_rank(team) == 0)
+        print_refusal();
+    fflush(stdout);
+    must(weft_team_barrier(team));
+    layouts_free();
+    must(weft_team_free(team));
+    must(weft_finalize());
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static struct options options;
+    bool understood = options_parse(argc, argv, &options);
+    enum command command = find_command(&options);
+    int status = EXIT_SUCCESS;
+
+    if (!options.word_count)
+        options.words[options.word_count++] = "survey";
+    if (understood && (options.help || options.version)) {
+        if (launcher_rank() <= 0 && options.help)
+            options_usage(stdout);
+        else if (launcher_rank() <= 0)
+            printf("weft-bench %s\n", PACKAGE_VERSION);
+    } else if (command == COMMAND_PLOT) {
+        status = refusal() ? EXIT_USAGE : run_plot(&options);
+        print_refusal();
+    } else {
+        status = run_together(command, &options);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die("cannot write the output: %s", strerror(errno));
+    return status;
+}

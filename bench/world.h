@@ -1,0 +1,44 @@
+/* What every part of weft-bench needs from its team, and how the program gives up. */
+#ifndef BENCH_WORLD_H
+#define BENCH_WORLD_H
+
+#include <stdbool.h>
+#include <weft.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* For a failure on this rank alone. The launcher ends the others. */
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline void must(int result)
+{
+    if (__builtin_expect(result < 0, 0))
+        die("%s", weft_last_error());
+}
+
+/* For a collective call, which fails on all ranks alike: only one of them says so. */
+void must_all(weft_team *team, int result);
+
+/* Keeps the first reason to refuse the command line or a file, and returns false. */
+bool refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *refusal(void);
+
+/* The rank that a launcher gave this process, or -1. Needs no team. */
+int launcher_rank(void);
+
+/* These end the program when memory runs out. */
+void *allocate(size_t count, size_t size);         /* zeroed */
+void *allocate_pages(int64_t bytes);               /* untouched */
+void *grow(void *array, size_t used, size_t size); /* makes room for one more */
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Collective. The caller frees the array of every rank's `mine`. */
+void *team_gather(weft_team *team, const void *mine, size_t bytes);
+int64_t team_max(weft_team *team, int64_t value);
+int64_t team_sum(weft_team *team, int64_t value);
+
+/* Collective: false if any rank has a `fault`. Rank 0 then prints the first one after `what`. */
+enum { FAULT_TEXT = 160 };
+bool team_agrees(weft_team *team, const char *what, const char fault[FAULT_TEXT]);
+
+#endif
