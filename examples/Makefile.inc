@@ -1,0 +1,2 @@
+noinst_PROGRAMS += examples/file_view
+examples_file_view_LDADD = libweft.la

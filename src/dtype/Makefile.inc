@@ -36,3 +36,6 @@ libweft_core_la_SOURCES += \
 	src/dtype/walk.c \
 	src/dtype/walk.h \
 	src/dtype/wire.c
+
+dist_man_MANS += docs/man/weft-layout.7 docs/man/weft_pack.3 docs/man/weft_type_commit.3 \
+	docs/man/weft_type_vector.3

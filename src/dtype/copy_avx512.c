@@ -7,7 +7,6 @@
 #define TARGET WF_AVX512
 #define WIDTH 64
 #define TABLE wf_copy_avx512
-#define MASKED
 #include "dtype/copy_template.h"
 
 WF_INLINE TARGET uint64_t low_bits(int64_t count)
@@ -90,6 +89,17 @@ WF_INLINE WF_AVX512_VBMI void take_step(char *to, const char *from, const struct
     _mm512_mask_storeu_epi8(wf_at(to, step->to), step->to_mask, bytes);
 }
 
+/* A step cut short to fewer items, which reach so far on each side. */
+WF_INLINE WF_AVX512_VBMI void take_items(char *to, const char *from, struct step step,
+                                         int64_t to_reach, int64_t from_reach, enum wf_sides sides)
+{
+    if (to_reach == 0)
+        return;
+    step.to_mask &= low_bits(to_reach);
+    step.from_mask &= low_bits(from_reach);
+    take_step(to, from, &step, sides);
+}
+
 WF_INLINE WF_AVX512_VBMI void run_pattern(char *to, const char *from,
                                           const struct wf_pattern *pattern, int64_t items,
                                           enum wf_sides sides)
@@ -101,16 +111,17 @@ WF_INLINE WF_AVX512_VBMI void run_pattern(char *to, const char *from,
     int count = pattern->count;
 
     if (count == 1) {
-        for (; items >= group; items -= group) {
-            take_step(to, from, &first, sides);
-            to = wf_at(to, group * to_stride);
-            from = wf_at(from, group * from_stride);
-        }
-        if (items > 0) {
-            first.to_mask &= low_bits(items * to_stride);
-            first.from_mask &= low_bits(items * from_stride);
-            take_step(to, from, &first, sides);
-        }
+        /* If a step's store spans a cache line exactly, a short first step puts the rest on one. */
+        int64_t head = group * to_stride == WF_CACHE_LINE
+                           ? (int64_t)(-(uintptr_t)wf_at(to, first.to) % WF_CACHE_LINE) / to_stride
+                           : 0;
+        int64_t done = wf_min(head, items);
+
+        take_items(to, from, first, done * to_stride, done * from_stride, sides);
+        for (; done + group <= items; done += group)
+            take_step(wf_at(to, done * to_stride), wf_at(from, done * from_stride), &first, sides);
+        take_items(wf_at(to, done * to_stride), wf_at(from, done * from_stride), first,
+                   (items - done) * to_stride, (items - done) * from_stride, sides);
         return;
     }
     for (struct step second = step_of(&pattern->windows[1], sides); items > 0; items--) {

@@ -1,7 +1,7 @@
 /*
  * The copy kernels. The including file defines TARGET (a function attribute), WIDTH (bytes in a
- * vector) and TABLE (the name of the result). With MASKED it also supplies move_short(), which
- * copies 1 to 64 bytes, and move_tile().
+ * vector) and TABLE (the name of the result). With vectors of 32 bytes it also supplies
+ * move_tile(), and with 64 bytes move_short() too, which copies 1 to 64 bytes.
  */
 #include <string.h>
 
@@ -55,7 +55,7 @@ WF_INLINE TARGET void move_by_size(char *to, const char *from, int64_t length)
     }
 }
 
-#ifdef MASKED
+#if WIDTH == 64
 WF_INLINE TARGET void move_short(char *to, const char *from, int64_t length);
 #else
 #define move_short move_by_size
@@ -84,48 +84,49 @@ static TARGET void copy_run(void *to, const void *from, int64_t bytes)
 
 /* Expands EACH(move) once for each class of `length`, so that no loop decides per block. */
 #define BY_LENGTH(EACH)                                                                            \
-    do {                                                                                           \
-        if (length == 8)                                                                           \
-            EACH(move_unit(t, f, 8))                                                               \
-        else if (length == 4)                                                                      \
-            EACH(move_unit(t, f, 4))                                                               \
-        else if (length == 16)                                                                     \
-            EACH(move_unit(t, f, 16))                                                              \
-        else if (length > 128)                                                                     \
+    switch (length) {                                                                              \
+    case 1:                                                                                        \
+        EACH(move_unit(t, f, 1)) break;                                                            \
+    case 2:                                                                                        \
+        EACH(move_unit(t, f, 2)) break;                                                            \
+    case 3:                                                                                        \
+        EACH(move_two(t, f, 2, 1)) break;                                                          \
+    case 4:                                                                                        \
+        EACH(move_unit(t, f, 4)) break;                                                            \
+    case 8:                                                                                        \
+        EACH(move_unit(t, f, 8)) break;                                                            \
+    case 12:                                                                                       \
+        EACH(move_two(t, f, 8, 4)) break;                                                          \
+    case 16:                                                                                       \
+        EACH(move_unit(t, f, 16)) break;                                                           \
+    case 24:                                                                                       \
+        EACH(move_two(t, f, 16, 8)) break;                                                         \
+    case 32:                                                                                       \
+        EACH(move_unit(t, f, 32)) break;                                                           \
+    case 40:                                                                                       \
+        EACH(move_two(t, f, 32, 8)) break;                                                         \
+    case 48:                                                                                       \
+        EACH(move_two(t, f, 32, 16)) break;                                                        \
+    case 64:                                                                                       \
+        EACH(move_unit(t, f, 64)) break;                                                           \
+    default:                                                                                       \
+        if (length > 128)                                                                          \
             EACH(move_long(t, f, length))                                                          \
         else if (length > 64)                                                                      \
             EACH(move_ends(t, f, length, 64))                                                      \
-        else if (length == 64)                                                                     \
-            EACH(move_unit(t, f, 64))                                                              \
-        else if (length == 40)                                                                     \
-            EACH(move_two(t, f, 32, 8))                                                            \
-        else if (length == 48)                                                                     \
-            EACH(move_two(t, f, 32, 16))                                                           \
-        else if (length == 24)                                                                     \
-            EACH(move_two(t, f, 16, 8))                                                            \
-        else if (length == 12)                                                                     \
-            EACH(move_two(t, f, 8, 4))                                                             \
         else if (length > 32)                                                                      \
             EACH(move_ends(t, f, length, 32))                                                      \
-        else if (length == 32)                                                                     \
-            EACH(move_unit(t, f, 32))                                                              \
         else if (length > 16)                                                                      \
             EACH(move_ends(t, f, length, 16))                                                      \
         else if (length > 8)                                                                       \
             EACH(move_ends(t, f, length, 8))                                                       \
-        else if (length > 4)                                                                       \
-            EACH(move_ends(t, f, length, 4))                                                       \
-        else if (length == 3)                                                                      \
-            EACH(move_ends(t, f, 3, 2))                                                            \
-        else if (length == 2)                                                                      \
-            EACH(move_unit(t, f, 2))                                                               \
         else                                                                                       \
-            EACH(move_unit(t, f, 1))                                                               \
-    } while (0)
+            EACH(move_ends(t, f, length, 4))                                                       \
+    }
 
 #define EACH_ROW(move)                                                                             \
     {                                                                                              \
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; i++)                                \
+        _Pragma("GCC unroll 2") for (int64_t i = 0; i < count; i++)                                \
         {                                                                                          \
             move;                                                                                  \
             t = wf_at(t, to_stride);                                                               \
@@ -134,10 +135,7 @@ static TARGET void copy_run(void *to, const void *from, int64_t bytes)
     }
 
 static TARGET void copy_rows(char *t, int64_t to_stride, const char *f, int64_t from_stride,
-                             int64_t count, int64_t length)
-{
-    BY_LENGTH(EACH_ROW);
-}
+                             int64_t count, int64_t length){BY_LENGTH(EACH_ROW)}
 
 #define EACH_INDEX(move)                                                                           \
     {                                                                                              \
@@ -156,7 +154,7 @@ WF_INLINE TARGET void copy_indexed(char *to, const char *from, const struct wf_l
     const int64_t *offsets = list->offsets;
     int64_t length = list->length;
 
-    BY_LENGTH(EACH_INDEX);
+    BY_LENGTH(EACH_INDEX)
 }
 
 static TARGET void copy_ragged(char *to, const char *from, const struct wf_list *list,
@@ -224,7 +222,7 @@ WF_INLINE TARGET void move_items(char *to, int64_t to_stride, const char *from, 
 static TARGET void copy_moves(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                               int64_t count, const struct wf_move *moves)
 {
-    enum { GROUP = 4 };
+    enum { GROUP = 8 };
     int64_t i = 0;
 
     for (; i + GROUP <= count; i += GROUP)
@@ -238,13 +236,10 @@ static TARGET void copy_moves(char *to, int64_t to_stride, const char *from, int
 /* Blocks of `unit` bytes along the side of a tile: a cache line of them. */
 #define TILE_SIDE(unit) (WF_CACHE_LINE / (unit))
 
-#ifdef MASKED
-WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                int64_t rows, int64_t columns, int unit);
-#else
 /* `unit` is a constant, and so are `rows` and `columns` except at the edges. */
-WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                int64_t rows, int64_t columns, int unit)
+WF_INLINE TARGET void move_tile_plainly(char *to, int64_t to_stride, const char *from,
+                                        int64_t from_stride, int64_t rows, int64_t columns,
+                                        int unit)
 {
     for (int64_t c = 0; c < columns; c++) {
 #pragma GCC unroll 8
@@ -253,23 +248,19 @@ WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, i
                       unit);
     }
 }
+
+#if WIDTH > 16
+WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                                int64_t rows, int64_t columns, int unit);
+#else
+#define move_tile move_tile_plainly
 #endif
-
-/* A short first tile brings the others onto cache lines, where there are enough of them. */
-WF_INLINE int64_t first_side(const char *at, int64_t stride, int64_t count, int unit)
-{
-    int64_t side = TILE_SIDE(unit);
-
-    if (count < 4 * side || stride % WF_CACHE_LINE != 0)
-        return wf_min(side, count);
-    return side - (int64_t)((uintptr_t)at / (unsigned)unit) % side;
-}
 
 WF_INLINE TARGET void transpose_units(char *to, int64_t to_stride, const char *from,
                                       int64_t from_stride, int64_t rows, int64_t columns, int unit)
 {
-    int64_t side = TILE_SIDE(unit), wide = first_side(from, from_stride, columns, unit);
-    int64_t first_high = first_side(to, to_stride, rows, unit);
+    int64_t side = TILE_SIDE(unit), wide = wf_first_tile(from, from_stride, columns, side, unit);
+    int64_t first_high = wf_first_tile(to, to_stride, rows, side, unit);
 
     for (int64_t c = 0; c < columns; c += wide, wide = wf_min(side, columns - c)) {
         for (int64_t r = 0, high = first_high; r < rows; r += high, high = wf_min(side, rows - r)) {

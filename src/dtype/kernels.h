@@ -28,6 +28,15 @@ typedef struct wf_mover wf_mover_table[WF_BASIC_COUNT][WF_OP_COUNT];
 typedef void wf_transpose_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t rows, int64_t columns, int64_t length);
 
+/* Tiles are `side` blocks long. A shorter first one brings many others onto cache lines. */
+WF_INLINE int64_t wf_first_tile(const char *at, int64_t stride, int64_t count, int64_t side,
+                                int64_t length)
+{
+    if (count < 4 * side || stride % WF_CACHE_LINE != 0)
+        return wf_min(side, count);
+    return side - (int64_t)((uintptr_t)at % WF_CACHE_LINE) / length % side;
+}
+
 /* A piece of an item: 1, 2, 4, 8, 16 or 32 bytes. A list of them is by falling size, and ends with
  * 0. */
 struct wf_move {

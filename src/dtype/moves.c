@@ -3,7 +3,12 @@
 
 #include "dtype/walk.h"
 
-enum { UNIT_MAX = 32, UNROLLED = 4 };
+enum {
+    UNIT_MAX = 32,
+    UNROLLED = 4,       /* so many moves get a loop of their own */
+    PERIODS_MIN = 64,   /* fewer do not repay finding one */
+    SHUFFLED_BELOW = 8, /* bytes a move */
+};
 
 struct strided {
     char *to;
@@ -119,10 +124,9 @@ WF_INLINE void run_unrolled(const struct strided *job, int a, int b, int c, int 
         run_unrolled(&job, a, b, c, d);                                                            \
         return;
 
-void wf_walk_moves(const struct wf_walk *walk, char *to, const char *from, int64_t count)
+void wf_moves_run(const struct wf_move *moves, const struct wf_level *level, char *to,
+                  const char *from, int64_t count)
 {
-    const struct wf_level *level = &walk->levels[walk->kernel_level];
-    const struct wf_move *moves = walk->moves;
     struct strided job = {to, from, level->to_stride, level->from_stride, count, moves};
     int key = 0, used = 0;
 
@@ -133,6 +137,51 @@ void wf_walk_moves(const struct wf_walk *walk, char *to, const char *from, int64
     switch (moves[used].unit ? 0 : key) {
         SEQUENCES(RUN)
     default:
-        wf_isa()->copier->moves(to, job.to_stride, from, job.from_stride, count, moves);
+        wf_isa()->copier->moves(job.to, job.to_stride, job.from, job.from_stride, job.count, moves);
     }
+}
+
+static int64_t greatest_divisor(int64_t a, int64_t b)
+{
+    return b ? greatest_divisor(b, a % b) : a;
+}
+
+/* Cuts the first `size` packed bytes wherever a block of either side ends. */
+static bool add_overlaps(struct moves *moves, const struct wf_view *to, const struct wf_view *from,
+                         int64_t size)
+{
+    for (int64_t done = 0, length; done < size; done += length) {
+        struct iovec target, source;
+
+        wf_lower(to, done, size - done, &target, 1, &length);
+        wf_lower(from, done, length, &source, 1, &length);
+        if (!add_block(moves, (intptr_t)target.iov_base, (intptr_t)source.iov_base, length))
+            return false;
+    }
+    return true;
+}
+
+bool wf_period_find(struct wf_period *period, const struct wf_walk *out, const struct wf_walk *in,
+                    const struct wf_view *to, const struct wf_view *from, int64_t bytes)
+{
+    const struct wf_level *a = &out->levels[wf_max(out->depth - 1, 0)],
+                          *b = &in->levels[wf_max(in->depth - 1, 0)];
+    struct wf_view target = {wf_at(NULL, -to->type->shape.offset), to->count, to->type};
+    struct wf_view source = {wf_at(NULL, -from->type->shape.offset), from->count, from->type};
+    struct moves moves = {period->moves, 0};
+    int64_t size;
+
+    if (out->depth == 0 || in->depth == 0 || wf_max(a->size, b->size) > WF_MOVES_MAX * UNIT_MAX)
+        return false;
+    size = a->size / greatest_divisor(a->size, b->size) * b->size;
+    if (bytes / size < PERIODS_MIN || !add_overlaps(&moves, &target, &source, size))
+        return false;
+    /* Two passes of byte shuffles beat one of tiny moves. */
+    if (size / moves.count < SHUFFLED_BELOW && out->method == WF_METHOD_PATTERN &&
+        in->method == WF_METHOD_PATTERN)
+        return false;
+    period->moves[moves.count].unit = 0;
+    period->level =
+        (struct wf_level){0, size / a->size * a->to_stride, size / b->size * b->from_stride, size};
+    return true;
 }

@@ -68,7 +68,7 @@ static enum wf_method choose_loops(struct wf_walk *walk, int64_t bytes)
                                                                 : WF_METHOD_FIELDS;
 }
 
-/* `type` is null unless every laid side has its very loops. */
+/* Patterns are tried only with a `type`, whose very loops every laid side must have. */
 static void choose_method(struct wf_walk *walk, const weft_type *type, int64_t bytes)
 {
     walk->kernel_level = 0;
@@ -97,13 +97,10 @@ void wf_walk_plan(struct wf_walk *walk, const struct wf_mover *mover, const weft
     walk->sides = sides;
     walk->depth = nest.depth;
     for (int d = 0; d < nest.depth; d++) {
-        struct wf_loop loop = nest.loops[d];
-
-        walk->levels[d] = (struct wf_level){loop.count, sides & WF_TO_LAID ? loop.stride : size,
-                                            sides & WF_FROM_LAID ? loop.stride : size, size};
-        size *= loop.count;
+        walk->levels[d] = wf_level_of(&nest.loops[d], size, sides);
+        size *= nest.loops[d].count;
     }
-    choose_method(walk, type, bytes);
+    choose_method(walk, count * type->facts.blocks > WF_FEW_BLOCKS ? type : NULL, bytes);
 }
 
 static bool same_list(const struct wf_list *a, const struct wf_list *b, int64_t *budget);

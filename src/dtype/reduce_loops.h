@@ -4,7 +4,7 @@
 #include "dtype/kernels.h"
 
 /*
- * Needs name##_combine(to, from, bytes) and name##_run(). Blocks of up to `short_blocks` (1 to 3)
+ * Needs name##_combine(to, from, bytes) and name##_run(). Blocks of up to `short_blocks` (1 to 16)
  * elements of `unit` bytes get loops of their own, in which the length is a constant.
  */
 #define DEFINE_LOOPS(name, unit, short_blocks)                                                     \
@@ -28,17 +28,22 @@
         else EACH_ENTRY(name##_combine)                                                            \
     }
 
-#define BY_ELEMENTS(EACH, name, unit, short_blocks)                                                \
-    if (length == (unit))                                                                          \
-        EACH(name##_combine, unit)                                                                 \
-    else if ((short_blocks) >= 2 && length == 2 * (unit))                                          \
-        EACH(name##_combine, 2 * (unit))                                                           \
-    else if ((short_blocks) >= 3 && length == 3 * (unit))                                          \
-    EACH(name##_combine, 3 * (unit))
+#define IF_ELEMENTS(n, EACH, name, unit, most)                                                     \
+    if ((n) <= (most) && length == (n) * (unit))                                                   \
+    EACH(name##_combine, (n) * (unit))
+#define BY_ELEMENTS(...)                                                                                                 \
+    IF_ELEMENTS(1, __VA_ARGS__)                                                                                          \
+    else IF_ELEMENTS(2, __VA_ARGS__) else IF_ELEMENTS(3, __VA_ARGS__) else IF_ELEMENTS(4, __VA_ARGS__) else IF_ELEMENTS( \
+        5,                                                                                                               \
+        __VA_ARGS__) else IF_ELEMENTS(6,                                                                                 \
+                                      __VA_ARGS__) else IF_ELEMENTS(8,                                                   \
+                                                                    __VA_ARGS__) else IF_ELEMENTS(16,                    \
+                                                                                                  __VA_ARGS__)
 
 #define EACH_ROW(combine, length)                                                                  \
     {                                                                                              \
-        for (; count > 0; count--, to = wf_at(to, to_stride), from = wf_at(from, from_stride))     \
+        _Pragma("GCC unroll 2") for (; count > 0; count--, to = wf_at(to, to_stride),              \
+                                                  from = wf_at(from, from_stride))                 \
             combine(to, from, length);                                                             \
     }
 

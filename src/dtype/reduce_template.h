@@ -65,7 +65,7 @@
 
 /* Most accumulates are sums, so only they get the extra loops. */
 #define DEFINE_NUMBER(suffix, Type, Wide)                                                          \
-    DEFINE_MOVER(sum_##suffix, Type, Wide, OP_SUM, 3)                                              \
+    DEFINE_MOVER(sum_##suffix, Type, Wide, OP_SUM, sizeof(Type) >= 4 ? 16 : 1)                     \
     DEFINE(prod_##suffix, Type, Wide, OP_PROD)                                                     \
     DEFINE_ORDER(suffix, Type)
 

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "dtype/layout.h"
 
+#define DIGITS "0123456789"
+
 enum { CONTEXT = 36 }; /* characters shown on each side of an error */
 
 void wf_scan_fail(struct wf_scanner *text, const char *place, int status, const char *format, ...)
@@ -79,13 +81,18 @@ bool wf_scan_word(struct wf_scanner *text, const char *name)
 }
 
 /* The digits are read here, and not as a size, so that all 64 bits are exact. */
-static bool to_number(const char *word, int64_t *value)
+static bool to_number(const char *digits, size_t length, int64_t *value)
 {
-    *value = 0;
-    if (word[strspn(word, "0123456789")])
+    char word[WF_WORD_MAX];
+
+    if (length >= sizeof word)
+        return false;
+    snprintf(word, sizeof word, "%.*s", (int)length, digits);
+    if (strspn(word, DIGITS) < length)
         return wf_parse_bytes(word, value);
-    for (; *word; word++) {
-        if (wf_multiply(*value, 10, value) || wf_add(*value, *word - '0', value))
+    *value = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (wf_multiply(*value, 10, value) || wf_add(*value, word[i] - '0', value))
             return false;
     }
     return true;
@@ -94,23 +101,26 @@ static bool to_number(const char *word, int64_t *value)
 int64_t wf_scan_number(struct wf_scanner *text, const char *what)
 {
     const char *place = wf_scan_space(text), *digits = place + (*place == '-' || *place == '+');
-    size_t length = strspn(digits, "0123456789"), spaces;
-    char word[WF_WORD_MAX];
+    size_t length = strspn(digits, DIGITS), spaced;
     int64_t value = 0;
 
-    if (length > 0 && digits[length] == '.' && isdigit((unsigned char)digits[length + 1]))
-        length += 1 + strspn(digits + length + 1, "0123456789");
-    spaces = strspn(digits + length, " ");
-    if (length > 0 && isalpha((unsigned char)digits[length + spaces]))
-        length += spaces + wf_scan_word_length(digits + length + spaces);
-    if (length == 0 || length >= sizeof word) {
+    if (length == 0) {
         wf_scan_fail(text, place, WEFT_ERR_ARG, "expected a number for the %s", what);
         return 0;
     }
-    snprintf(word, sizeof word, "%.*s", (int)length, digits);
-    if (!to_number(word, &value))
+    if (digits[length] == '.' && isdigit((unsigned char)digits[length + 1]))
+        length++;
+    length += wf_scan_word_length(digits + length);
+    /* A word after a space belongs to the number only if it is a unit. */
+    spaced = length + strspn(digits + length, " ");
+    if (isalpha((unsigned char)digits[spaced]) &&
+        to_number(digits, spaced + wf_scan_word_length(digits + spaced), &value)) {
+        length = spaced + wf_scan_word_length(digits + spaced);
+    } else if (!to_number(digits, length, &value)) {
         wf_scan_fail(text, place, WEFT_ERR_ARG, "the %s is not a 64-bit number, such as 8 or 64k",
                      what);
+        return 0;
+    }
     text->at = digits + length;
     return *place == '-' ? -value : value;
 }

@@ -78,17 +78,35 @@ static WF_NOINLINE void stage(const struct wf_walk *in, const struct wf_walk *ou
     }
 }
 
+/* Whole periods go in one pass, and the ends of the range are staged. */
+static void copy_periods(const struct wf_period *period, const struct wf_walk *in,
+                         const struct wf_walk *out, char *to, const char *from, int64_t position,
+                         int64_t bytes)
+{
+    const struct wf_level *level = &period->level;
+    int64_t first = (position - 1 + level->size) / level->size,
+            end = (position + bytes) / level->size;
+
+    stage(in, out, to, from, position, first * level->size - position, 1);
+    wf_moves_run(period->moves, level, wf_at(to, first * level->to_stride),
+                 wf_at(from, first * level->from_stride), end - first);
+    stage(in, out, to, from, end * level->size, position + bytes - end * level->size, 1);
+}
+
 /* For layouts that have no loops in common. */
 static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct wf_view *to,
                                     const struct wf_view *from, int64_t position, int64_t bytes)
 {
     int64_t to_block = mean_block(to), from_block = mean_block(from);
     struct wf_walk in, out;
+    struct wf_period period;
 
     wf_walk_plan(&in, wf_copying(), from->type, from->count, WF_FROM_LAID, bytes);
     wf_walk_plan(&out, mover, to->type, to->count, WF_TO_LAID, bytes);
-    if (wf_max(to_block, from_block) < COARSE_BLOCK || in.method == WF_METHOD_TILES ||
-        out.method == WF_METHOD_TILES)
+    if (mover == wf_copying() && wf_period_find(&period, &out, &in, to, from, bytes))
+        copy_periods(&period, &in, &out, first_byte(to), first_byte(from), position, bytes);
+    else if (wf_max(to_block, from_block) < COARSE_BLOCK || in.method == WF_METHOD_TILES ||
+             out.method == WF_METHOD_TILES)
         stage(&in, &out, first_byte(to), first_byte(from), position, bytes,
               to->type->facts.element_size);
     else if (from_block >= to_block)

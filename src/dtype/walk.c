@@ -4,8 +4,7 @@
 enum {
     STRIP_BYTES = 8192, /* of memory that stays in the first cache while its fields are moved */
     STRIP_MIN = 16,
-    TILE_BYTES = 8192,
-    TILE_ROW = 512,
+    TILE_BYTES = 16384, /* of a source, transposed for a reduction */
 };
 
 /* A place on both sides. */
@@ -128,17 +127,19 @@ static WF_NOINLINE void reduce_tiles(const struct wf_walk *walk, struct place at
                                      const struct wf_level *rows, const struct wf_level *columns)
 {
     _Alignas(WF_CACHE_LINE) char tile[TILE_BYTES];
-    int64_t length = walk->leaf, height = TILE_ROW / length, width = TILE_BYTES / TILE_ROW;
+    int64_t length = walk->leaf, width = length <= 4 ? 16 : length <= 8 ? 8 : 4;
+    int64_t pitch = TILE_BYTES / width, height = pitch / length;
+    int64_t first_high = wf_first_tile(at.to, columns->to_stride, rows->count, height, length);
+    int64_t wide = wf_first_tile(at.from, rows->from_stride, columns->count, width, length);
 
-    for (int64_t c = 0; c < columns->count; c += width) {
-        for (int64_t r = 0; r < rows->count; r += height) {
+    for (int64_t c = 0; c < columns->count; c += wide, wide = wf_min(width, columns->count - c)) {
+        for (int64_t r = 0, high = first_high; r < rows->count;
+             r += high, high = wf_min(height, rows->count - r)) {
             struct place corner = turn(turn(at, rows, r), columns, c);
-            int64_t high = wf_min(height, rows->count - r),
-                    wide = wf_min(width, columns->count - c);
 
-            wf_isa()->copier->transpose(tile, TILE_ROW, corner.from, rows->from_stride, high, wide,
+            wf_isa()->copier->transpose(tile, pitch, corner.from, rows->from_stride, high, wide,
                                         length);
-            walk->mover->rows(corner.to, columns->to_stride, tile, TILE_ROW, wide, high * length);
+            walk->mover->rows(corner.to, columns->to_stride, tile, pitch, wide, high * length);
         }
     }
 }
@@ -192,7 +193,7 @@ static void move_turns(const struct wf_walk *walk, int index, struct place at, i
         wf_isa()->pattern(at.to, at.from, walk->pattern, count, walk->sides);
         return;
     case WF_METHOD_MOVES:
-        wf_walk_moves(walk, at.to, at.from, count);
+        wf_moves_run(walk->moves, level, at.to, at.from, count);
         return;
     case WF_METHOD_FIELDS:
         move_strips(walk, at, count);
@@ -286,12 +287,34 @@ void wf_walk_run(const struct wf_walk *walk, char *to, const char *from, int64_t
     move_range(walk, walk->depth, (struct place){to, from}, position, bytes);
 }
 
+static void move_small_box(const struct wf_mover *mover, const struct wf_shape *shape,
+                           enum wf_sides sides, struct place at)
+{
+    struct wf_level inner = wf_level_of(&shape->loops[0], shape->leaf, sides);
+    struct wf_level outer = wf_level_of(&shape->loops[1], shape->leaf * inner.count, sides);
+
+    for (int64_t i = 0; i < outer.count; i++, at = turn(at, &outer, 1))
+        mover->rows(at.to, inner.to_stride, at.from, inner.from_stride, inner.count, shape->leaf);
+}
+
 void wf_walk_planned(const struct wf_mover *mover, const weft_type *type, int64_t count,
                      enum wf_sides sides, char *to, const char *from, int64_t position,
                      int64_t bytes)
 {
+    const struct wf_shape *shape = &type->shape;
+    const struct wf_list *list = shape->list;
     struct wf_walk walk;
 
+    if (count == 1 && bytes == type->facts.size) {
+        if (shape->depth == 0 && list && !list->parts) {
+            mover->list(to, from, list, 0, list->count, sides);
+            return;
+        }
+        if (shape->depth == 2 && !list && type->facts.blocks <= WF_FEW_BLOCKS) {
+            move_small_box(mover, shape, sides, (struct place){to, from});
+            return;
+        }
+    }
     wf_walk_plan(&walk, mover, type, count, sides, bytes);
     wf_walk_run(&walk, to, from, position, bytes);
 }

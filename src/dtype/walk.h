@@ -9,6 +9,13 @@ struct wf_level {
     int64_t size; /* packed bytes in one turn */
 };
 
+static inline struct wf_level wf_level_of(const struct wf_loop *loop, int64_t size,
+                                          enum wf_sides sides)
+{
+    return (struct wf_level){loop->count, sides & WF_TO_LAID ? loop->stride : size,
+                             sides & WF_FROM_LAID ? loop->stride : size, size};
+}
+
 /* How the turns of the kernel's level are moved. */
 enum wf_method {
     WF_METHOD_LEAVES,  /* one leaf at a time */
@@ -36,8 +43,19 @@ struct wf_walk {
 /* Lists the moves of one turn of the kernel's level, or returns false if they are too many. */
 bool wf_walk_compile(struct wf_walk *walk);
 
-/* Runs those moves for `count` turns. */
-void wf_walk_moves(const struct wf_walk *walk, char *to, const char *from, int64_t count);
+/* Runs a list of moves for `count` turns of a level. */
+void wf_moves_run(const struct wf_move *moves, const struct wf_level *level, char *to,
+                  const char *from, int64_t count);
+
+/* The stretch of the stream after which two unlike layouts both repeat. */
+struct wf_period {
+    struct wf_level level;
+    struct wf_move moves[WF_MOVES_MAX + 1];
+};
+
+/* `out` unpacks `to`, and `in` packs `from`. False unless a period pays for copying `bytes`. */
+bool wf_period_find(struct wf_period *period, const struct wf_walk *out, const struct wf_walk *in,
+                    const struct wf_view *to, const struct wf_view *from, int64_t bytes);
 
 /* Plans `count` items of `type` on the given sides, of which about `bytes` will be moved. */
 void wf_walk_plan(struct wf_walk *walk, const struct wf_mover *mover, const weft_type *type,
