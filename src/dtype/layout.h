@@ -99,11 +99,11 @@ struct wf_nest {
 static inline void wf_nest_of(const weft_type *type, int64_t count, struct wf_nest *nest)
 {
     const struct wf_shape *shape = &type->shape;
-    int depth = shape->depth;
+    int depth = 0;
 
     nest->leaf = shape->leaf;
-    for (int i = 0; i < depth; i++)
-        nest->loops[i] = shape->loops[i];
+    for (; depth < shape->depth; depth++)
+        nest->loops[depth] = shape->loops[depth];
     if (count > 1) {
         if (type->facts.dense)
             nest->leaf *= count;

@@ -45,7 +45,7 @@ static bool lower_items(struct output *out, char *first, const weft_type *type, 
                         int64_t position)
 {
     const struct wf_list *list = type->shape.list;
-    int64_t index[WF_LOOPS + 1], leaves;
+    int64_t index[WF_LOOPS + 1] = {0}, leaves;
     struct wf_nest nest;
 
     wf_nest_of(type, count, &nest);

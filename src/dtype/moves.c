@@ -141,9 +141,18 @@ void wf_moves_run(const struct wf_move *moves, const struct wf_level *level, cha
     }
 }
 
-static int64_t greatest_divisor(int64_t a, int64_t b)
+/* Of two small positive numbers. */
+static int64_t least_multiple(int64_t a, int64_t b)
 {
-    return b ? greatest_divisor(b, a % b) : a;
+    int64_t divisor = a, rest = b % a;
+
+    while (rest > 0) {
+        int64_t next = divisor % rest;
+
+        divisor = rest;
+        rest = next;
+    }
+    return a / divisor * b;
 }
 
 /* Cuts the first `size` packed bytes wherever a block of either side ends. */
@@ -173,11 +182,11 @@ bool wf_period_find(struct wf_period *period, const struct wf_walk *out, const s
 
     if (out->depth == 0 || in->depth == 0 || wf_max(a->size, b->size) > WF_MOVES_MAX * UNIT_MAX)
         return false;
-    size = a->size / greatest_divisor(a->size, b->size) * b->size;
+    size = least_multiple(a->size, b->size);
     if (bytes / size < PERIODS_MIN || !add_overlaps(&moves, &target, &source, size))
         return false;
     /* Two passes of byte shuffles beat one of tiny moves. */
-    if (size / moves.count < SHUFFLED_BELOW && out->method == WF_METHOD_PATTERN &&
+    if (size < moves.count * SHUFFLED_BELOW && out->method == WF_METHOD_PATTERN &&
         in->method == WF_METHOD_PATTERN)
         return false;
     period->moves[moves.count].unit = 0;

@@ -69,7 +69,7 @@ static int64_t add_items(int64_t *places, int64_t size, int64_t stride)
 static struct wf_pattern *compile(const weft_type *type, struct wf_pattern *item, int64_t blocks)
 {
     struct wf_window windows[WINDOWS_MAX];
-    int64_t places[ITEM_MAX], done = 0, bytes;
+    int64_t places[ITEM_MAX] = {0}, done = 0, bytes;
     struct wf_pattern *pattern;
 
     find_places(type, item->size, places);

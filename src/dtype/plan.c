@@ -19,14 +19,19 @@ static bool is_near(int64_t stride)
     return stride > -WF_CACHE_LINE && stride < WF_CACHE_LINE;
 }
 
-static bool is_transposition(const struct wf_walk *walk)
+/* The outer level that steps within the cache lines that the innermost one jumps between, or 0. */
+static int transposed_level(const struct wf_walk *walk)
 {
-    const struct wf_level *inner = &walk->levels[0], *outer = &walk->levels[1];
+    const struct wf_level *inner = &walk->levels[0];
 
-    return walk->depth >= 2 && !walk->list && walk->leaf <= TILE_BLOCK &&
-           inner->count >= TILE_TURNS &&
-           ((is_near(outer->to_stride) && !is_near(inner->to_stride)) ||
-            (is_near(outer->from_stride) && !is_near(inner->from_stride)));
+    if (walk->list || walk->leaf > TILE_BLOCK || inner->count < TILE_TURNS)
+        return 0;
+    for (int d = 1; d < walk->depth; d++) {
+        if ((is_near(walk->levels[d].to_stride) && !is_near(inner->to_stride)) ||
+            (is_near(walk->levels[d].from_stride) && !is_near(inner->from_stride)))
+            return d;
+    }
+    return 0;
 }
 
 static bool choose_pattern(struct wf_walk *walk, const weft_type *type, int64_t bytes)
@@ -71,12 +76,11 @@ static enum wf_method choose_loops(struct wf_walk *walk, int64_t bytes)
 /* Patterns are tried only with a `type`, whose very loops every laid side must have. */
 static void choose_method(struct wf_walk *walk, const weft_type *type, int64_t bytes)
 {
-    walk->kernel_level = 0;
+    walk->kernel_level = walk->depth > 1 ? transposed_level(walk) : 0;
     if (walk->depth == 0) {
         walk->method = WF_METHOD_LEAVES;
-    } else if (is_transposition(walk)) {
+    } else if (walk->kernel_level > 0) {
         walk->method = WF_METHOD_TILES;
-        walk->kernel_level = 1;
     } else if (type && choose_pattern(walk, type, bytes)) {
         walk->method = WF_METHOD_PATTERN;
     } else {

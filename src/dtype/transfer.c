@@ -138,6 +138,9 @@ static void move(const struct wf_mover *mover, const struct wf_view *to, const s
         transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
     else if (wf_is_one_run(to->type, to->count))
         transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
+    else if (to->type == from->type)
+        wf_walk_items(mover, to->type, to->count, WF_BOTH_LAID, first_byte(to), first_byte(from),
+                      position, bytes);
     else if (wf_is_few_rows(to->type, to->count, &a) && bytes == a.count * length &&
              wf_is_few_rows(from->type, from->count, &b) && from->type->shape.leaf == length)
         mover->rows(first_byte(to), a.stride, first_byte(from), b.stride, a.count, length);

@@ -148,7 +148,7 @@ static WF_NOINLINE void reduce_tiles(const struct wf_walk *walk, struct place at
 static void move_tiles(const struct wf_walk *walk, struct place at, int64_t first, int64_t end,
                        int64_t count)
 {
-    struct wf_level rows = walk->levels[0], columns = walk->levels[1];
+    struct wf_level rows = walk->levels[0], columns = walk->levels[walk->kernel_level];
     int64_t length = walk->leaf;
 
     if (first == end || count <= 0)
@@ -183,6 +183,15 @@ static void move_tiles(const struct wf_walk *walk, struct place at, int64_t firs
     }
 }
 
+/* One transposition for each turn of the `between` loops that lie between its two. */
+static void move_planes(const struct wf_walk *walk, int between, struct place at, int64_t count)
+{
+    if (between == 0)
+        move_tiles(walk, at, 0, walk->levels[0].count, count);
+    for (int64_t i = 0; between > 0 && i < walk->levels[between].count; i++)
+        move_planes(walk, between - 1, turn(at, &walk->levels[between], i), count);
+}
+
 /* `count` whole turns of a level. */
 static void move_turns(const struct wf_walk *walk, int index, struct place at, int64_t count)
 {
@@ -199,7 +208,7 @@ static void move_turns(const struct wf_walk *walk, int index, struct place at, i
         move_strips(walk, at, count);
         return;
     case WF_METHOD_TILES:
-        move_tiles(walk, at, 0, level[-1].count, count);
+        move_planes(walk, index - 1, at, count);
         return;
     default:
         break;
@@ -260,7 +269,8 @@ static void move_range(const struct wf_walk *walk, int depth, struct place at, i
         move_turns(walk, depth - 1, at, level->count);
         return;
     }
-    if (depth == 2 && walk->method == WF_METHOD_TILES && bytes / 2 >= level->size) {
+    if (depth == 2 && walk->method == WF_METHOD_TILES && walk->kernel_level == 1 &&
+        bytes / 2 >= level->size) {
         move_tile_range(walk, at, position, bytes);
         return;
     }

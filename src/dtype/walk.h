@@ -23,7 +23,7 @@ enum wf_method {
     WF_METHOD_FIELDS,  /* a strip of items at a time, block by block */
     WF_METHOD_MOVES,   /* a few items at a time, by a list of fixed moves */
     WF_METHOD_PATTERN, /* masks and shuffles */
-    WF_METHOD_TILES,   /* this level and the one inside it are a transposition */
+    WF_METHOD_TILES,   /* this level and the innermost one are a transposition */
 };
 
 enum { WF_MOVES_MAX = 32 };

@@ -279,19 +279,22 @@ static void make_resized(struct model *model, const struct model *old)
     mark(model, lb, lb + extent);
 }
 
-/* The columns of a matrix, one after another. */
+/* The columns of one or several matrices, one after another. */
 static void make_transpose(struct model *model, const struct model *old)
 {
-    int64_t room = 3 * room_for(old), rows = between(2, wf_min(room, 70));
+    int64_t room = 3 * room_for(old), rows = between(2, wf_min(room, 70)),
+            planes = one_in(3) ? 2 : 1;
     int64_t columns = between(1, wf_max(1, wf_min(room / rows, 70))), extent = model_extent(old);
-    int64_t row = (columns + gap()) * extent;
-    weft_type *column;
+    int64_t row = (columns + gap()) * extent, plane = (rows + 1) * row, height = rows * planes;
+    weft_type *column, *through;
 
     assert_ok(weft_type_hvector(rows, 1, row, old->type, &column));
-    assert_ok(weft_type_hvector(columns, 1, extent, column, &model->type));
+    assert_ok(weft_type_hvector(planes, 1, plane, column, &through));
+    assert_ok(weft_type_hvector(columns, 1, extent, through, &model->type));
     weft_type_free(column);
-    for (int64_t i = 0; i < rows * columns; i++)
-        add_items(model, old, 1, i % rows * row + i / rows * extent);
+    weft_type_free(through);
+    for (int64_t i = 0; i < height * columns; i++)
+        add_items(model, old, 1, i % rows * row + i / rows % planes * plane + i / height * extent);
 }
 
 static struct model make(unsigned basic, int depth)

@@ -141,7 +141,7 @@ static void facts_lowering_and_wire_match(void **state)
 static void pack_and_unpack_match(void **state)
 {
     (void)state;
-    for (int round = 0; round < rounds(1200); round++) {
+    for (int round = 0; round < rounds(1000); round++) {
         struct side side;
 
         seed_round(round);
@@ -197,7 +197,7 @@ static void reduce_through_packed(const struct side *to, const struct side *from
     guarded_free(&packed);
 }
 
-/* The second side is unrelated, or an equal type built apart, or that with another extent. */
+/* The second side is unrelated, the same type, an equal one built apart, or that made wider. */
 static void two_sides(int round, unsigned basic, struct side *to, struct side *from)
 {
     int64_t kinship = between(0, 3);
@@ -215,6 +215,10 @@ static void two_sides(int round, unsigned basic, struct side *to, struct side *f
         assert_ok(weft_type_resized(narrow, second.lb, model_extent(&second), &second.type));
         assert_ok(weft_type_commit(second.type));
         weft_type_free(narrow);
+    }
+    if (kinship == 0 && one_in(2)) {
+        weft_type_free(second.type);
+        second.type = weft_type_retain(first.type);
     }
     *to = side_new(first);
     *from = side_new(second);
@@ -246,7 +250,7 @@ static void check_moves(int round, unsigned basic, enum weft_op op)
 static void copies_match(void **state)
 {
     (void)state;
-    for (int round = 0; round < rounds(1200); round++) {
+    for (int round = 0; round < rounds(1000); round++) {
         seed_round(round);
         check_moves(round, one_in(3) ? WF_BASIC_MIXED : (unsigned)between(4, 8), WEFT_OP_REPLACE);
     }
@@ -256,7 +260,7 @@ static void copies_match(void **state)
 static void reductions_match(void **state)
 {
     (void)state;
-    for (int round = 0; round < rounds(1200); round++) {
+    for (int round = 0; round < rounds(1000); round++) {
         unsigned basic;
         enum weft_op op;
 

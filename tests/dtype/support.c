@@ -61,7 +61,8 @@ void fill_random(void *bytes, size_t length)
 
 struct guarded guarded_new(int64_t length)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), inner = wf_align_up((size_t)length, page);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE),
+           inner = wf_align_up((size_t)wf_max(length, 1), page);
     struct guarded memory = {.length = (size_t)length, .mapped = inner + 2 * page};
 
     memory.mapping = mmap(NULL, memory.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
