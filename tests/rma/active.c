@@ -1,0 +1,253 @@
+/* Active-target epochs: fences, and post, start, complete and wait. */
+#include "support.h"
+
+static void put_cell(const struct window *window, int rank, int64_t cell, const int64_t *value)
+{
+    OK(weft_put(window->win, value, 1, WEFT_INT64, rank, cell_at(window, rank, cell), 1,
+                WEFT_INT64));
+}
+
+static void get_cell(const struct window *window, int rank, int64_t cell, int64_t *value)
+{
+    OK(weft_get(window->win, value, 1, WEFT_INT64, rank, cell_at(window, rank, cell), 1,
+                WEFT_INT64));
+}
+
+/* Whatever is asserted, no access may reach a rank that is late for the opening fence. */
+static void fences_hold_back_early_ranks(void)
+{
+    struct window window = window_open(16, NULL);
+
+    for (int64_t round = 0; round < 4 * ranks; round++) {
+        const int64_t out = 100 + round;
+        const bool asserted = round / ranks % 2;
+        int64_t got = 0;
+
+        note("round %d", (int)round);
+        if (round % ranks == me)
+            sleep_ms(3);
+        window.cells[0] = round;
+        window.cells[1] = -1;
+        OK(weft_win_fence(window.win, asserted ? WEFT_MODE_NOPRECEDE : 0));
+        get_cell(&window, next_rank(), 0, &got);
+        put_cell(&window, previous_rank(), 1, &out);
+        OK(weft_win_fence(
+            window.win, asserted ? WEFT_MODE_NOSTORE | WEFT_MODE_NOPUT | WEFT_MODE_NOSUCCEED : 0));
+        EQUAL(got, round);
+        EQUAL(window.cells[1], out);
+    }
+    window_close(&window);
+}
+
+/* One fence closes an epoch and opens the next, so a late put must land before the next get. */
+static void fences_back_to_back(void)
+{
+    struct window window = window_open(16, NULL);
+
+    OK(weft_win_fence(window.win, 0));
+    for (int64_t round = 1, rounds = scaled(100); round <= rounds; round++) {
+        int64_t got = -1;
+
+        put_cell(&window, next_rank(), round % 2, &round);
+        get_cell(&window, previous_rank(), 1 - round % 2, &got);
+        OK(weft_win_fence(window.win, 0));
+        EQUAL(got, round - 1);
+    }
+    window_close(&window);
+}
+
+static void end_exposure(const struct window *window, bool by_testing)
+{
+    for (int done = 0; by_testing && !done;)
+        OK(weft_win_test(window->win, &done));
+    if (!by_testing)
+        OK(weft_win_wait(window->win));
+}
+
+/* Who reaches whom changes every round. Some groups are empty, and some members get nothing. */
+static void changing_groups(void)
+{
+    struct window window = window_open(8 * ranks, NULL);
+    int *origins = allocate(8 * ranks), *targets = origins + ranks;
+    uint64_t random = 1;
+
+    for (int64_t round = 1, rounds = scaled(60); round <= rounds; round++) {
+        const int64_t density = random_below(&random, 4);
+        int origin_count = 0, target_count = 0;
+
+        note("round %d", (int)round);
+        for (int from = ranks - 1; from >= 0; from--)
+            for (int to = ranks - 1; to >= 0; to--) {
+                if (random_below(&random, 3) >= density)
+                    continue;
+                if (to == me)
+                    origins[origin_count++] = from;
+                if (from == me)
+                    targets[target_count++] = to;
+            }
+        memset(window.base, 0, 8 * (size_t)ranks);
+        OK(weft_win_post(window.win, origins, origin_count, 0));
+        OK(weft_win_start(window.win, targets, target_count, 0));
+        for (int i = 0; i < target_count; i++)
+            if ((round + me + targets[i]) % 3)
+                put_cell(&window, targets[i], me, &round);
+        OK(weft_win_complete(window.win));
+        end_exposure(&window, round % 2);
+        for (int i = 0; i < origin_count; i++)
+            if ((round + me + origins[i]) % 3)
+                window.cells[origins[i]] -= round;
+        for (int rank = 0; rank < ranks; rank++)
+            EQUAL(window.cells[rank], 0);
+    }
+    window_close(&window);
+    free(origins);
+}
+
+/* The origin visits each rank in turn. The first is late; the others' posts must not stand in. */
+static void posts_are_matched_by_rank(void)
+{
+    struct window window = window_open(16, NULL);
+
+    for (int origin = 0; origin < ranks; origin++) {
+        const int64_t out = 900 + origin;
+
+        for (int step = 1; me == origin && step < ranks; step++) {
+            const int target = (me + step) % ranks;
+            int64_t got = 0;
+
+            OK(weft_win_start(window.win, &target, 1, 0));
+            get_cell(&window, target, 0, &got);
+            put_cell(&window, target, 1, &out);
+            OK(weft_win_complete(window.win));
+            EQUAL(got, 100 * origin + target);
+        }
+        if (me != origin) {
+            for (int i = 0; origin == previous_rank() && i < 10; i++, weft_progress())
+                sleep_ms(1);
+            window.cells[0] = 100 * origin + me;
+            window.cells[1] = -1;
+            OK(weft_win_post(window.win, &origin, 1, 0));
+            end_exposure(&window, origin % 2);
+            EQUAL(window.cells[1], out);
+        }
+        barrier();
+    }
+    window_close(&window);
+}
+
+/* An origin whose epochs are empty may run ahead; each must still pair with its own post. */
+static void empty_epochs_are_counted(void)
+{
+    struct window window = window_open(8, NULL);
+    const int origin = 0, target = ranks - 1;
+    const int64_t out = 5;
+
+    for (int epoch = 0; me == origin && origin != target && epoch < 4; epoch++) {
+        OK(weft_win_start(window.win, &target, 1, 0));
+        if (epoch == 3)
+            put_cell(&window, target, 0, &out);
+        OK(weft_win_complete(window.win));
+    }
+    for (int epoch = 0; me == target && origin != target && epoch < 4; epoch++) {
+        sleep_ms(2);
+        window.cells[0] = -1;
+        OK(weft_win_post(window.win, &origin, 1, 0));
+        OK(weft_win_wait(window.win));
+        EQUAL(window.cells[0], epoch == 3 ? out : -1);
+    }
+    window_close(&window);
+}
+
+static void test_says_no_until_complete(void)
+{
+    struct window window = window_open(8, NULL);
+    const int from = previous_rank(), to = next_rank();
+
+    for (int64_t round = 1; round <= 4; round++) {
+        const int asserts = round % 2 ? WEFT_MODE_NOCHECK : 0;
+        int done = 1;
+
+        OK(weft_win_post(window.win, &from, 1, asserts));
+        barrier();
+        OK(weft_win_start(window.win, &to, 1, asserts));
+        put_cell(&window, to, 0, &round);
+        OK(weft_win_test(window.win, &done));
+        EQUAL(done, 0);
+        barrier();
+        OK(weft_win_complete(window.win));
+        end_exposure(&window, true);
+        EQUAL(window.cells[0], round);
+    }
+    window_close(&window);
+}
+
+static void wait_means_all_data_has_landed(void)
+{
+    const int64_t count = scaled(100000);
+    struct window window = window_open(24 * count, NULL);
+    const int from = previous_rank(), to = next_rank();
+    int64_t *out = allocate(8 * count);
+    weft_type *type = alternate_cells(count);
+
+    for (int64_t i = 0; i < count; i++)
+        out[i] = i + 1;
+    OK(weft_win_post(window.win, &from, 1, 0));
+    OK(weft_win_start(window.win, &to, 1, 0));
+    OK(weft_accumulate(window.win, out, count, WEFT_INT64, to, cell_at(&window, to, count), 1, type,
+                       WEFT_OP_SUM));
+    OK(weft_put(window.win, out, count, WEFT_INT64, to, cell_at(&window, to, 0), count,
+                WEFT_INT64));
+    OK(weft_win_complete(window.win));
+    OK(weft_win_wait(window.win));
+    for (int64_t i = count - 1; i >= 0; i--) {
+        EQUAL(window.cells[i], i + 1);
+        EQUAL(window.cells[count + 2 * i], i + 1);
+    }
+    window_close(&window);
+    weft_type_free(type);
+    free(out);
+}
+
+static void kinds_of_epoch_follow_each_other(void)
+{
+    struct window window = window_open(8, NULL);
+    const int from = previous_rank(), to = next_rank();
+
+    for (int64_t value = 1; value <= 12; value++) {
+        if (value % 3 == 0) {
+            OK(weft_win_fence(window.win, 0));
+            put_cell(&window, to, 0, &value);
+            OK(weft_win_fence(window.win, value % 2 ? WEFT_MODE_NOSUCCEED : 0));
+        } else if (value % 3 == value / 7 + 1) {
+            OK(weft_win_post(window.win, &from, 1, 0));
+            OK(weft_win_start(window.win, &to, 1, 0));
+            put_cell(&window, to, 0, &value);
+            OK(weft_win_complete(window.win));
+            OK(weft_win_wait(window.win));
+        } else {
+            OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, to, 0));
+            put_cell(&window, to, 0, &value);
+            OK(weft_win_unlock(window.win, to));
+            barrier();
+        }
+        EQUAL(window.cells[0], value);
+        barrier();
+    }
+    window_close(&window);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test tests[] = {
+        EACH_FLAVOR(fences_hold_back_early_ranks),
+        EACH_FLAVOR(fences_back_to_back),
+        EACH_FLAVOR(changing_groups),
+        EACH_FLAVOR(posts_are_matched_by_rank),
+        EACH_FLAVOR(empty_epochs_are_counted),
+        EACH_FLAVOR(test_says_no_until_complete),
+        EACH_FLAVOR(wait_means_all_data_has_landed),
+        EACH_FLAVOR(kinds_of_epoch_follow_each_other),
+    };
+
+    return run_tests(argc, argv, tests, COUNT(tests));
+}
