@@ -82,71 +82,65 @@ static TARGET void copy_run(void *to, const void *from, int64_t bytes)
         move_by_size(to, from, bytes);
 }
 
-/* Expands EACH(move) once for each class of `length`, so that no loop decides per block. */
-#define BY_LENGTH(EACH)                                                                            \
-    switch (length) {                                                                              \
-    case 1:                                                                                        \
-        EACH(move_unit(t, f, 1)) break;                                                            \
-    case 2:                                                                                        \
-        EACH(move_unit(t, f, 2)) break;                                                            \
-    case 3:                                                                                        \
-        EACH(move_two(t, f, 2, 1)) break;                                                          \
-    case 4:                                                                                        \
-        EACH(move_unit(t, f, 4)) break;                                                            \
-    case 8:                                                                                        \
-        EACH(move_unit(t, f, 8)) break;                                                            \
-    case 12:                                                                                       \
-        EACH(move_two(t, f, 8, 4)) break;                                                          \
-    case 16:                                                                                       \
-        EACH(move_unit(t, f, 16)) break;                                                           \
-    case 24:                                                                                       \
-        EACH(move_two(t, f, 16, 8)) break;                                                         \
-    case 32:                                                                                       \
-        EACH(move_unit(t, f, 32)) break;                                                           \
-    case 40:                                                                                       \
-        EACH(move_two(t, f, 32, 8)) break;                                                         \
-    case 48:                                                                                       \
-        EACH(move_two(t, f, 32, 16)) break;                                                        \
-    case 64:                                                                                       \
-        EACH(move_unit(t, f, 64)) break;                                                           \
-    default:                                                                                       \
-        if (length > 128)                                                                          \
-            EACH(move_long(t, f, length))                                                          \
-        else if (length > 64)                                                                      \
-            EACH(move_ends(t, f, length, 64))                                                      \
-        else if (length > 32)                                                                      \
-            EACH(move_ends(t, f, length, 32))                                                      \
-        else if (length > 16)                                                                      \
-            EACH(move_ends(t, f, length, 16))                                                      \
-        else if (length > 8)                                                                       \
-            EACH(move_ends(t, f, length, 8))                                                       \
-        else                                                                                       \
-            EACH(move_ends(t, f, length, 4))                                                       \
-    }
+#define EXACTLY(bytes, RETURN, move)                                                               \
+    case bytes:                                                                                    \
+        RETURN(move)
 
-#define EACH_ROW(move)                                                                             \
-    {                                                                                              \
-        _Pragma("GCC unroll 2") for (int64_t i = 0; i < count; i++)                                \
-        {                                                                                          \
-            move;                                                                                  \
-            t = wf_at(t, to_stride);                                                               \
-            f = wf_at(f, from_stride);                                                             \
+#define ABOVE(bytes, RETURN, move)                                                                 \
+    if (length > (bytes))                                                                          \
+    RETURN(move)
+
+/* Expands RETURN(move) once for each class of `length`, so that no loop decides per block. */
+#define BY_LENGTH(RETURN)                                                                          \
+    do {                                                                                           \
+        switch (length) {                                                                          \
+            EXACTLY(1, RETURN, move_unit(t, f, 1));                                                \
+            EXACTLY(2, RETURN, move_unit(t, f, 2));                                                \
+            EXACTLY(3, RETURN, move_two(t, f, 2, 1));                                              \
+            EXACTLY(4, RETURN, move_unit(t, f, 4));                                                \
+            EXACTLY(8, RETURN, move_unit(t, f, 8));                                                \
+            EXACTLY(12, RETURN, move_two(t, f, 8, 4));                                             \
+            EXACTLY(16, RETURN, move_unit(t, f, 16));                                              \
+            EXACTLY(24, RETURN, move_two(t, f, 16, 8));                                            \
+            EXACTLY(32, RETURN, move_unit(t, f, 32));                                              \
+            EXACTLY(40, RETURN, move_two(t, f, 32, 8));                                            \
+            EXACTLY(48, RETURN, move_two(t, f, 32, 16));                                           \
+            EXACTLY(64, RETURN, move_unit(t, f, 64));                                              \
+        default:                                                                                   \
+            ABOVE(128, RETURN, move_long(t, f, length));                                           \
+            ABOVE(64, RETURN, move_ends(t, f, length, 64));                                        \
+            ABOVE(32, RETURN, move_ends(t, f, length, 32));                                        \
+            ABOVE(16, RETURN, move_ends(t, f, length, 16));                                        \
+            ABOVE(8, RETURN, move_ends(t, f, length, 8));                                          \
+            ABOVE(4, RETURN, move_ends(t, f, length, 4));                                          \
         }                                                                                          \
-    }
+    } while (0)
+
+#define RETURN_ROWS(move)                                                                          \
+    do {                                                                                           \
+        WF_UNROLL_TWICE                                                                            \
+        for (; count > 0; count--, t = wf_at(t, to_stride), f = wf_at(f, from_stride))             \
+            (move);                                                                                \
+        return;                                                                                    \
+    } while (0)
 
 static TARGET void copy_rows(char *t, int64_t to_stride, const char *f, int64_t from_stride,
-                             int64_t count, int64_t length){BY_LENGTH(EACH_ROW)}
+                             int64_t count, int64_t length)
+{
+    BY_LENGTH(RETURN_ROWS);
+}
 
-#define EACH_INDEX(move)                                                                           \
-    {                                                                                              \
-        _Pragma("GCC unroll 2") for (int64_t i = first; i < end; i++)                              \
-        {                                                                                          \
+#define RETURN_INDEXED(move)                                                                       \
+    do {                                                                                           \
+        WF_UNROLL_TWICE                                                                            \
+        for (int64_t i = first; i < end; i++) {                                                    \
             char *t = wf_at(to, sides & WF_TO_LAID ? offsets[i] : i * length);                     \
             const char *f = wf_at(from, sides & WF_FROM_LAID ? offsets[i] : i * length);           \
                                                                                                    \
-            move;                                                                                  \
+            (move);                                                                                \
         }                                                                                          \
-    }
+        return;                                                                                    \
+    } while (0)
 
 WF_INLINE TARGET void copy_indexed(char *to, const char *from, const struct wf_list *list,
                                    int64_t first, int64_t end, enum wf_sides sides)
@@ -154,7 +148,7 @@ WF_INLINE TARGET void copy_indexed(char *to, const char *from, const struct wf_l
     const int64_t *offsets = list->offsets;
     int64_t length = list->length;
 
-    BY_LENGTH(EACH_INDEX)
+    BY_LENGTH(RETURN_INDEXED);
 }
 
 static TARGET void copy_ragged(char *to, const char *from, const struct wf_list *list,

@@ -3,17 +3,50 @@
 
 #include "dtype/kernels.h"
 
+enum { LONG_RUN = 512 };
+
+/* Two loops, each of which ends the function that it stands in. */
+#define RETURN_ROWS(combine, length)                                                               \
+    do {                                                                                           \
+        WF_UNROLL_TWICE                                                                            \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            combine(wf_at(to, (i * to_stride)), wf_at(from, (i * from_stride)), length);           \
+        return;                                                                                    \
+    } while (0)
+
+#define RETURN_INDEXED(combine, length)                                                            \
+    do {                                                                                           \
+        for (int64_t i = first; i < end; i++)                                                      \
+            combine(wf_at(to, offsets[i]), wf_at(from, (length) * (i)), length);                   \
+        return;                                                                                    \
+    } while (0)
+
+#define TRY_ELEMENTS(n, RETURN, combine, unit, most)                                               \
+    if ((n) <= (most) && length == (n) * (unit))                                                   \
+    RETURN(combine, (n) * (unit))
+
+#define TRY_SHORT_BLOCKS(...)                                                                      \
+    TRY_ELEMENTS(1, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(2, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(3, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(4, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(5, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(6, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(8, __VA_ARGS__);                                                                  \
+    TRY_ELEMENTS(16, __VA_ARGS__)
+
 /*
- * Needs name##_combine(to, from, bytes) and name##_run(). Blocks of up to `short_blocks` (1 to 16)
+ * Needs name##_combine(to, from, bytes) and name##_run(). Common blocks of up to `short_blocks`
  * elements of `unit` bytes get loops of their own, in which the length is a constant.
  */
 #define DEFINE_LOOPS(name, unit, short_blocks)                                                     \
     static TARGET void name##_rows(char *to, int64_t to_stride, const char *from,                  \
                                    int64_t from_stride, int64_t count, int64_t length)             \
     {                                                                                              \
-        BY_ELEMENTS(EACH_ROW, name, unit, short_blocks)                                            \
-        else if (length < LONG_RUN)                                                                \
-            EACH_ROW(name##_combine, length) else EACH_ROW(name##_run, length)                     \
+        TRY_SHORT_BLOCKS(RETURN_ROWS, name##_combine, unit, short_blocks);                         \
+        if (length < LONG_RUN)                                                                     \
+            RETURN_ROWS(name##_combine, length);                                                   \
+        RETURN_ROWS(name##_run, length);                                                           \
     }                                                                                              \
                                                                                                    \
     static TARGET void name##_list(char *to, const char *from, const struct wf_list *list,         \
@@ -24,48 +57,16 @@
         const int64_t *from_offsets = sides & WF_FROM_LAID ? offsets : starts;                     \
         int64_t length = sides == WF_TO_LAID ? list->length : 0;                                   \
                                                                                                    \
-        BY_ELEMENTS(EACH_INDEX, name, unit, short_blocks)                                          \
-        else EACH_ENTRY(name##_combine)                                                            \
-    }
-
-#define IF_ELEMENTS(n, EACH, name, unit, most)                                                     \
-    if ((n) <= (most) && length == (n) * (unit))                                                   \
-    EACH(name##_combine, (n) * (unit))
-#define BY_ELEMENTS(...)                                                                                                 \
-    IF_ELEMENTS(1, __VA_ARGS__)                                                                                          \
-    else IF_ELEMENTS(2, __VA_ARGS__) else IF_ELEMENTS(3, __VA_ARGS__) else IF_ELEMENTS(4, __VA_ARGS__) else IF_ELEMENTS( \
-        5,                                                                                                               \
-        __VA_ARGS__) else IF_ELEMENTS(6,                                                                                 \
-                                      __VA_ARGS__) else IF_ELEMENTS(8,                                                   \
-                                                                    __VA_ARGS__) else IF_ELEMENTS(16,                    \
-                                                                                                  __VA_ARGS__)
-
-#define EACH_ROW(combine, length)                                                                  \
-    {                                                                                              \
-        _Pragma("GCC unroll 2") for (; count > 0; count--, to = wf_at(to, to_stride),              \
-                                                  from = wf_at(from, from_stride))                 \
-            combine(to, from, length);                                                             \
-    }
-
-#define EACH_INDEX(combine, length)                                                                \
-    {                                                                                              \
+        TRY_SHORT_BLOCKS(RETURN_INDEXED, name##_combine, unit, short_blocks);                      \
         for (int64_t i = first; i < end; i++)                                                      \
-            combine(wf_at(to, offsets[i]), wf_at(from, i *(length)), length);                      \
-    }
-
-#define EACH_ENTRY(combine)                                                                        \
-    {                                                                                              \
-        for (int64_t i = first; i < end; i++)                                                      \
-            combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]),                        \
-                    starts[i + 1] - starts[i]);                                                    \
+            name##_combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]),                 \
+                           starts[i + 1] - starts[i]);                                             \
     }
 
 #define MOVER(name)                                                                                \
     {                                                                                              \
         name##_run, name##_rows, name##_list                                                       \
     }
-
-enum { LONG_RUN = 512 };
 
 /*
  * The operations, on scalars and on vectors alike: a comparison gives 1 on the first and all ones

@@ -52,7 +52,7 @@ static void check_items(const weft_type *type, const weft_type *twin, int64_t co
         require(memory[side] && packed);
         views[side].base = wf_at(memory[side], (int64_t)(0 - (uint64_t)span.low));
     }
-    for (int64_t i = 0; i < width; i += 1 + width / BYTES_MAX)
+    for (int64_t i = 0; i < wf_min(width, 8 * BYTES_MAX); i++)
         memory[0][i] = (char)(i % 251 + 1);
     wf_pack(&views[0], position, packed, bytes);
     check_runs(&views[0], &span, position, bytes, packed);

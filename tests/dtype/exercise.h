@@ -1,4 +1,4 @@
-/* For types built from untrusted input. */
+/* Checks that need no model, so they suit types built from untrusted input too. */
 #ifndef TESTS_DTYPE_EXERCISE_H
 #define TESTS_DTYPE_EXERCISE_H
 

@@ -1,7 +1,9 @@
 /* Random types against the model, split at random bytes, between guard pages. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "exercise.h"
 #include "model.h"
 
 enum { STREAM_BUDGET = 40000, MEMORY_BUDGET = 200000 };
@@ -273,6 +275,36 @@ static void reductions_match(void **state)
     }
 }
 
+static __attribute__((format(printf, 1, 2))) void exercise_text(const char *format, ...)
+{
+    va_list arguments;
+    weft_type *type;
+    char text[100];
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    type = parsed(text);
+    exercise(type);
+    weft_type_free(type);
+}
+
+/* Each length of block, and each short sequence of moves, has a loop of its own. */
+static void every_unrolled_loop_matches(void **state)
+{
+    (void)state;
+    for (int length = 1; length <= 200; length++) {
+        exercise_text("resized(0, 211, %d * byte)", length);
+        exercise_text("hindexed_block(%d, [0, 700, 300], byte)", length);
+    }
+    for (int sizes = 0; sizes < 256; sizes++) {
+        int a = 2 << (sizes & 3), b = 2 << (sizes >> 2 & 3), c = 2 << (sizes >> 4 & 3),
+            d = 2 << (sizes >> 6);
+
+        exercise_text("hindexed([%d, %d, %d, %d], [0, 70, 141, 213], byte)", a & ~2, b & ~2, c, d);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +312,7 @@ int main(void)
         cmocka_unit_test(pack_and_unpack_match),
         cmocka_unit_test(copies_match),
         cmocka_unit_test(reductions_match),
+        cmocka_unit_test(every_unrolled_loop_matches),
     };
 
     return run_each_variant(tests, WF_COUNT(tests));
