@@ -39,3 +39,4 @@ libweft_core_la_SOURCES += \
 
 dist_man_MANS += docs/man/weft-layout.7 docs/man/weft_pack.3 docs/man/weft_type_commit.3 \
 	docs/man/weft_type_vector.3
+EXTRA_DIST += docs/datatypes.md

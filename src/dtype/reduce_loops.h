@@ -17,7 +17,7 @@ enum { LONG_RUN = 512 };
 #define RETURN_INDEXED(combine, length)                                                            \
     do {                                                                                           \
         for (int64_t i = first; i < end; i++)                                                      \
-            combine(wf_at(to, offsets[i]), wf_at(from, (length) * (i)), length);                   \
+            combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]), length);               \
         return;                                                                                    \
     } while (0)
 
@@ -55,12 +55,10 @@ enum { LONG_RUN = 512 };
         const int64_t *offsets = list->offsets, *starts = list->starts;                            \
         const int64_t *to_offsets = sides & WF_TO_LAID ? offsets : starts;                         \
         const int64_t *from_offsets = sides & WF_FROM_LAID ? offsets : starts;                     \
-        int64_t length = sides == WF_TO_LAID ? list->length : 0;                                   \
+        int64_t length = list->length;                                                             \
                                                                                                    \
         TRY_SHORT_BLOCKS(RETURN_INDEXED, name##_combine, unit, short_blocks);                      \
-        for (int64_t i = first; i < end; i++)                                                      \
-            name##_combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]),                 \
-                           starts[i + 1] - starts[i]);                                             \
+        RETURN_INDEXED(name##_combine, starts[i + 1] - starts[i]);                                 \
     }
 
 #define MOVER(name)                                                                                \
