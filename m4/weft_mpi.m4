@@ -41,8 +41,14 @@ AS_IF([test -z "$OPENMPI_MPICC"],
     dnl Open MPI's headers do not pass our warnings.
     for weft_dir in $(AS_ECHO(["$with_openmpi_source"]) | tr : ' '); do
         weft_dir=$(cd "$weft_dir" && pwd) || AC_MSG_ERROR([--with-openmpi-source: no such folder])
-        for weft_part in . opal/include orte/include ompi/include; do
-            OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_dir/$weft_part"
+        for weft_part in "$weft_dir" "$weft_dir"/o*/include; do
+            OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_part"
+        done
+        dnl The libraries that it bundles, if the system has none.
+        for weft_part in "$weft_dir"/3rd-party/*/include "$weft_dir"/opal/mca/*/*/hwloc/include \
+            "$weft_dir"/opal/mca/*/*/libevent "$weft_dir"/opal/mca/*/*/libevent/include; do
+            AS_IF([test -d "$weft_part"],
+                [OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -idirafter $weft_part"])
         done
     done
     for weft_dir in $($OPENMPI_MPICC --showme:incdirs); do
@@ -58,9 +64,7 @@ AS_IF([test -z "$OPENMPI_MPICC"],
     AS_CASE([$weft_version], [4.1.*|5.0.*], [
         weft_series=$(AS_ECHO(["$weft_version"]) | cut -d. -f1,2 | tr -d .)
         AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
-            #include <ompi_config.h>
-            #include <ompi/request/request.h>
-            #include <ompi/win/win.h>
+            #include "$srcdir/src/mpi/ompi/internals.h"
             _Static_assert(OMPI_MAJOR_VERSION * 10 + OMPI_MINOR_VERSION == $weft_series, "");]])],
             [have_openmpi=yes weft_openmpi="mca_osc_weft.so, for $weft_version ($OPENMPI_MPICC)"],
             [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],

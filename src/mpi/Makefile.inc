@@ -1,7 +1,8 @@
 # Compiled once for each MPI, with that MPI's host.h.
-MPI_SHARED_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi/construct.h \
+MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi/construct.h \
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/import.c \
-	src/mpi/import.h src/mpi/transfer.h src/mpi/window.c src/mpi/window.h
+	src/mpi/import.h
+MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/transfer.h src/mpi/window.c src/mpi/window.h
 MPI_SHARED_CPPFLAGS = $(PUBLIC_CPPFLAGS) -iquote $(top_srcdir)/src/mpi
 OSC_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/ompi $(OPENMPI_CPPFLAGS)
 PMPI_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/mpich $(MPICH_CPPFLAGS)
@@ -12,7 +13,7 @@ if HAVE_OPENMPI
 component_LTLIBRARIES = src/mpi/ompi/mca_osc_weft.la
 src_mpi_ompi_mca_osc_weft_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/ompi/component.c \
 	src/mpi/ompi/host.h src/mpi/ompi/info.c src/mpi/ompi/module.c src/mpi/ompi/osc.h \
-	src/mpi/ompi/request.c src/mpi/ompi/types.c
+	src/mpi/ompi/internals.h src/mpi/ompi/request.c src/mpi/ompi/types.c
 src_mpi_ompi_mca_osc_weft_la_CPPFLAGS = $(OSC_CPPFLAGS)
 src_mpi_ompi_mca_osc_weft_la_LIBADD = libweft.la $(OPENMPI_LIBS)
 # nodelete: datatypes that outlive the component still have its destructor.
@@ -41,3 +42,6 @@ src_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLDD='"$(LDD)"' \
 	-DCOMPONENT_DIR='"$(componentdir)"' -DMPICH_LIBRARY_DIR='"$(libdir)"'
 # The folders are compiled in.
 $(src_mpi_weft_run_OBJECTS): Makefile
+
+dist_man_MANS += docs/man/weft-run.1
+EXTRA_DIST += docs/mpi.md

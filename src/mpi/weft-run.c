@@ -157,6 +157,15 @@ static void switch_on_mpich(void)
     set("LD_PRELOAD", variable("LD_PRELOAD", ""), library);
 }
 
+/* These are read when a library loads or the host starts, before Weft could set them. */
+static void prepare_fabric(void)
+{
+    /* Debian's libfabric loads libinfinipath, which would take over the program's fatal signals. */
+    setenv("IPATH_NO_BACKTRACE", "1", 0);
+    /* Without it, Omni-Path gives a process one endpoint, and the host has that. */
+    setenv("PSM2_MULTI_EP", "1", 0);
+}
+
 static enum mpi parse_mpi(const char *text)
 {
     if (!strcasecmp(text, "openmpi") || !strcasecmp(text, "open-mpi") ||
@@ -236,6 +245,7 @@ int main(int argc, char **argv)
         error(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, cause, "cannot run %s", program);
     }
     switch_on(path, asked, verbose);
+    prepare_fabric();
     execvp(path, argv + optind);
     error(0, errno, "cannot run %s", program);
     free(path);

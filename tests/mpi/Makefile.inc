@@ -1,0 +1,47 @@
+MPI_TEST_SUPPORT = tests/mpi/check.c tests/mpi/check.h tests/mpi/generate.c tests/mpi/generate.h
+MPI_RMA_TEST = $(MPI_TEST_SUPPORT) tests/mpi/rma/atomics.c tests/mpi/rma/errors.c \
+	tests/mpi/rma/handles.c tests/mpi/rma/main.c tests/mpi/rma/progress.c \
+	tests/mpi/rma/requests.c tests/mpi/rma/rma.h tests/mpi/rma/support.c \
+	tests/mpi/rma/transfers.c tests/mpi/rma/windows.c
+MPI_IMPORT_TEST = $(MPI_TEST_SUPPORT) $(MPI_IMPORT_SOURCES) tests/mpi/importing.c
+
+# weft-run, for the front ends where they lie before they are installed.
+check_PROGRAMS += tests/mpi/weft-run
+tests_mpi_weft_run_SOURCES = src/mpi/weft-run.c
+tests_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLDD='"$(LDD)"' \
+	-DCOMPONENT_DIR='"$(abs_builddir)/src/mpi/ompi/.libs"' \
+	-DMPICH_LIBRARY_DIR='"$(abs_builddir)/src/mpi/mpich/.libs"'
+
+if HAVE_OPENMPI
+check_PROGRAMS += tests/mpi/rma-openmpi tests/mpi/import-openmpi
+tests_mpi_rma_openmpi_SOURCES = $(MPI_RMA_TEST)
+tests_mpi_rma_openmpi_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(OPENMPI_CPPFLAGS)
+tests_mpi_rma_openmpi_LDADD = $(OPENMPI_LIBS)
+tests_mpi_import_openmpi_SOURCES = $(MPI_IMPORT_TEST) src/mpi/ompi/types.c
+tests_mpi_import_openmpi_CPPFLAGS = $(OSC_CPPFLAGS)
+tests_mpi_import_openmpi_LDADD = libweft.la $(OPENMPI_LIBS) -lopen-pal
+
+check_LTLIBRARIES += tests/mpi/other-version.la
+tests_mpi_other_version_la_SOURCES = tests/mpi/other-version.c
+tests_mpi_other_version_la_CPPFLAGS = $(OPENMPI_CPPFLAGS)
+tests_mpi_other_version_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+TESTS += tests/mpi/openmpi.sh
+endif
+
+if HAVE_MPICH
+check_PROGRAMS += tests/mpi/rma-mpich tests/mpi/import-mpich
+tests_mpi_rma_mpich_SOURCES = $(MPI_RMA_TEST)
+tests_mpi_rma_mpich_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(MPICH_CPPFLAGS)
+tests_mpi_rma_mpich_LDADD = $(MPICH_LIBS)
+tests_mpi_import_mpich_SOURCES = $(MPI_IMPORT_TEST) src/mpi/mpich/pmpi.c src/mpi/mpich/table.c \
+	src/mpi/mpich/types.c
+tests_mpi_import_mpich_CPPFLAGS = $(PMPI_CPPFLAGS)
+tests_mpi_import_mpich_LDADD = libweft.la $(MPICH_LIBS) -ldl
+TESTS += tests/mpi/mpich.sh
+endif
+
+TESTS += tests/mpi/weft-run.sh
+EXTRA_DIST += tests/mpi/bindings.F90 tests/mpi/common.sh tests/mpi/mpich.sh tests/mpi/openmpi.sh \
+	tests/mpi/weft-run.sh tests/mpi/clients.suite tests/mpi/hosts.suite tests/mpi/mpich5.suite \
+	tests/mpi/openmpi5.suite tests/mpi/clients/ammonia.nw tests/mpi/clients/clients.sh \
+	tests/mpi/clients/coarrays.f90 tests/mpi/clients/threads.py

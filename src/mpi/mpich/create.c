@@ -2,7 +2,6 @@
 #include "parts.h"
 #include "window.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 struct wf_table wf_windows;
@@ -48,9 +47,10 @@ static int agree(MPI_Comm comm, int error)
     if (WF_PMPI(Iallreduce)(&error, &worst, 1, MPI_INT, MPI_MAX, comm, &request) ||
         wf_mpich_wait(&request))
         return wf_mpi_fail(MPI_ERR_OTHER, "MPICH's collective failed");
-    if (worst && !error)
-        return wf_mpi_fail(worst, "another rank could not create its part of the window");
-    return error;
+    if (error)
+        return error;
+    return worst ? wf_mpi_fail(worst, "another rank could not create its part of the window")
+                 : MPI_SUCCESS;
 }
 
 /* Local. It does not use MPI_COMM_SELF, which a program that has only sessions lacks. */
@@ -89,38 +89,25 @@ static void discard(struct wf_mpi_win *win)
     free(win);
 }
 
-static int create_window(struct wf_creation *creation, MPI_Info info, bool has_outputs,
-                         struct wf_mpi_win **created)
+static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_mpi_win *win)
 {
-    struct wf_mpi_win *win = malloc(sizeof *win);
     const char **hints = NULL;
+    int error = wf_mpich_hints(info, &hints);
 
-    if (!win) {
-        agree(creation->comm, MPI_ERR_NO_MEM);
-        return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
-    }
-    *win = (struct wf_mpi_win){.group = MPI_GROUP_NULL, .handle = MPI_WIN_NULL};
-
-    int error = has_outputs ? wf_mpich_hints(info, &hints)
-                            : wf_mpi_fail(MPI_ERR_ARG, "an output argument is null");
     creation->hints = hints;
     error = agree(creation->comm, error ? error : create_handle(win, creation->comm));
     if (!error)
         error = wf_mpi_create(creation, &win->weft);
     free(hints);
-    if (error) {
-        if (win->handle != MPI_WIN_NULL)
-            WF_PMPI(Win_free)(&win->handle);
-        discard(win);
-        return error;
-    }
-    win->base = creation->base;
-    win->size = (MPI_Aint)creation->size;
-    win->disp_unit = creation->disp_unit <= INT_MAX ? (int)creation->disp_unit : MPI_UNDEFINED;
-    win->flavor = creation->flavor;
-    win->model = MPI_WIN_UNIFIED;
-    *wf_table_slot(&wf_windows, win->handle) = *created = win;
-    return MPI_SUCCESS;
+    if (error && win->handle != MPI_WIN_NULL)
+        WF_PMPI(Win_free)(&win->handle);
+    return error;
+}
+
+/* Takes part in the agreement that the other ranks have entered, to fail it. */
+static int refuse(MPI_Comm comm, int error)
+{
+    return raise_on_comm(comm, agree(comm, error));
 }
 
 /* `base` is the memory itself for MPI_Win_create(), and otherwise where its address goes. */
@@ -129,7 +116,6 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
 {
     bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
     struct wf_creation creation = {comm, flavor, allocates ? NULL : base, size, disp_unit, NULL};
-    struct wf_mpi_win *win;
     int inter, error = WF_PMPI(Comm_test_inter)(comm, &inter);
 
     if (handle)
@@ -139,17 +125,36 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
     if (inter)
         return raise_on_comm(comm,
                              wf_mpi_fail(MPI_ERR_COMM, "a window needs an intracommunicator"));
+    if (!handle || (allocates && !base))
+        return refuse(comm, wf_mpi_fail(MPI_ERR_ARG, "an output argument is null"));
+
+    struct wf_mpi_win *win = malloc(sizeof *win);
+    if (!win)
+        return refuse(comm, wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window"));
+    *win = (struct wf_mpi_win){
+        .group = MPI_GROUP_NULL,
+        .handle = MPI_WIN_NULL,
+        .size = size,
+        .disp_unit = wf_mpich_narrow(disp_unit),
+        .flavor = flavor,
+        .model = MPI_WIN_UNIFIED,
+    };
     error = wf_mpich_enter(comm);
-    if (error)
-        return raise_on_comm(comm, agree(comm, error));
-    error = create_window(&creation, info, handle && (base || !allocates), &win);
     if (error) {
+        discard(win);
+        return refuse(comm, error);
+    }
+    error = create_window(&creation, info, win);
+    if (error) {
+        discard(win);
         wf_mpich_leave();
         return raise_on_comm(comm, error);
     }
+    win->base = creation.base;
     if (allocates)
         *(void **)base = win->base;
     *handle = win->handle;
+    *wf_table_slot(&wf_windows, win->handle) = win;
     return MPI_SUCCESS;
 }
 

@@ -4,6 +4,14 @@
 
 #include "error.h"
 
+#include <limits.h>
+
+/* A number from a _c call, for a call that gives it as an int. */
+static inline int wf_mpich_narrow(MPI_Aint number)
+{
+    return number <= INT_MAX ? (int)number : MPI_UNDEFINED;
+}
+
 /*
  * Each window, from before its creation, holds Weft started and the two progress engines linked.
  * The first gives an MPI error class.

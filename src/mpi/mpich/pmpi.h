@@ -58,11 +58,13 @@ const struct wf_pmpi *wf_pmpi(void);
  * Defines a call that has a window `handle`. It returns `carried`, in which `win` is the window.
  * Any other handle goes to MPICH, which reports it as not valid.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */
 #define WF_WINDOW_ENTRY(name, parameters, arguments, carried)                                      \
     WF_ENTRY(name, parameters)                                                                     \
     {                                                                                              \
         struct wf_mpi_win *win = wf_table_get(&wf_windows, handle);                                \
         return WF_LIKELY(win) ? (carried) : WF_PMPI(name) arguments;                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

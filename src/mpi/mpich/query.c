@@ -2,8 +2,6 @@
 #include "parts.h"
 #include "window.h"
 
-#include <limits.h>
-
 /* C gets the address of a number. Fortran, whose keyvals are one higher, gets the number. */
 static void correct_attribute(struct wf_mpi_win *win, int keyval, void *value)
 {
@@ -60,7 +58,7 @@ static int shared_query(struct wf_mpi_win *win, int rank, MPI_Aint *size, int *d
     int raised = wf_mpi_shared_query(win, rank, size, disp_unit ? &unit : NULL, base);
 
     if (disp_unit && !raised)
-        *disp_unit = unit <= INT_MAX ? (int)unit : MPI_UNDEFINED;
+        *disp_unit = wf_mpich_narrow(unit);
     return raised;
 }
 

@@ -3,17 +3,10 @@
 #include "osc.h"
 #include "window.h"
 
-#include <ompi/communicator/communicator.h>
-#include <opal/runtime/opal_progress.h>
-#include <opal/util/proc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if OMPI_MAJOR_VERSION >= 5
-#include <ompi/instance/instance.h>
-#endif
 
 #define QUOTE(number) #number
 #define SERIES_OF(major, minor) "Open MPI v" QUOTE(major) "." QUOTE(minor) "."

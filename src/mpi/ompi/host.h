@@ -2,12 +2,8 @@
 #ifndef WF_MPI_HOST_H
 #define WF_MPI_HOST_H
 
-#include <ompi_config.h>
+#include "internals.h"
 
-#include <mpi.h>
-#include <ompi/datatype/ompi_datatype.h>
-#include <ompi/mca/osc/osc.h>
-#include <ompi/win/win.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <weft.h>

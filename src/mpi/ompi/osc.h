@@ -4,8 +4,6 @@
 
 #include "error.h"
 
-#include <ompi/request/request.h>
-
 static inline struct wf_mpi_win *wf_osc_win(const ompi_win_t *handle)
 {
     return (struct wf_mpi_win *)handle->w_osc_module;

@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# Sourced by the MPI tests, which set $mpi (launch's --mpi) and may change $weft_run and $hosts.
+set -eu
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+build=$(realpath "${BUILD:-.}")
+weft_run=$build/tests/mpi/weft-run
+hosts=0
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+log=$work/log
+
+fail() {
+    cat "$log"
+    echo "FAILED: $*"
+    exit 1
+}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+need() {
+    for program; do
+        command -v "$program" >/dev/null || skip "there is no $program"
+    done
+}
+
+# What configure found.
+configured() {
+    sed -n "s/^$1 = //p" "$build/Makefile"
+}
+
+says() {
+    grep -qE -- "$1" "$log" || fail "the output does not match '$1'"
+}
+
+# launch RANKS COMMAND...
+launch() {
+    local ranks=$1 where=()
+    shift
+    ((hosts == 0)) || where=(--hosts "$hosts")
+    echo "${mpi:?}, $ranks ranks${where[*]:+, ${where[*]}}${WEFT_SHM:+, WEFT_SHM=$WEFT_SHM}: ${*##*/}"
+    "$here/../support/launch" "${where[@]}" --seconds "${seconds:-60}" --mpi "$mpi" -n "$ranks" \
+        "$@" >"$log" 2>&1
+}
+
+# Statistics show that Weft did the work, and that it used libfabric where it had to.
+was_carried() {
+    says '^weft: rank=0 .* ops=[1-9]'
+    if ((hosts > 1)) || [ "${WEFT_SHM-}" = 0 ]; then
+        says '^weft: .* path=(direct|iovec|bounce|assisted) ops=[1-9]'
+    fi
+}
+
+# carried RANKS PROGRAM [ARG...]: it must succeed under weft-run.
+carried() {
+    WEFT_STATS=1 launch "$1" "$weft_run" "${@:2}" || fail "status $?"
+    was_carried
+}
+
+# refused PATTERN RANKS COMMAND...: it must fail, soon, and say why.
+refused() {
+    local status=0
+    launch "${@:2}" || status=$?
+    ((status != 0 && status != 124)) || fail "status $status"
+    says "$1"
+}
+
+can_make_hosts() {
+    "$here/../support/hosts" 1 true
+}
+
+# check_rma PROGRAM: what the tests in rma/ have to pass under any MPI.
+check_rma() {
+    carried 3 "$1"
+    WEFT_SHM=0 carried 3 "$1"
+    WEFT_SHM=0 carried 3 "$1" --threads threads
+    refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
+    refused '^weft: error: .*mpi_minimum_memory_alignment' 3 "$weft_run" "$1" fatal_creation
+}
+
+# check_fortran COMPILER [FLAG...]
+check_fortran() {
+    if ! "$@" --version >/dev/null 2>&1; then
+        echo "skipped the Fortran bindings: $1 does not work"
+        return
+    fi
+    for binding in 77 90 2008; do
+        # mpif.h has no interfaces, so buffers of different types look like a mistake.
+        "$@" -w -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90" \
+            -o "$work/fortran$binding"
+        carried 2 "$work/fortran$binding"
+    done
+}
+
+# check_exports LIBRARY PROGRAM: each call on a window that the program's MPICH has is Weft's, under
+# both names, unless the window behind the handle is meant to answer it.
+check_exports() {
+    local host left_to_host='errhandler|keyval|_name|set_attr|delete_attr|c2f|f2c|toint|fromint'
+    local transfers='Put|Rput|Get|Rget|R?[Aa]ccumulate|(Get|Rget)_accumulate'
+    host=$(ldd "$2" | awk '$1 ~ /^libmpi(ch)?\.so/ { print $3 }')
+    nm -Dj --defined-only "$host" |
+        grep -E "^P?MPI(X|I)?_(Win_.*|($transfers)(_c)?|Fetch_and_op|Compare_and_swap)$" |
+        grep -vE "$left_to_host" | sort >"$work/needed"
+    nm -Dj --defined-only "$1" | sort | comm -13 - "$work/needed" >"$log"
+    if ! grep -qx PMPI_Rput_c "$work/needed" || [ -s "$log" ]; then
+        fail "these calls would slip through to MPICH"
+    fi
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# The MPICH library.
+# shellcheck source=tests/mpi/common.sh
+. "$(dirname "$0")/common.sh"
+mpicc=$(configured MPICH_MPICC)
+mpi=mpich
+[[ $mpicc == /usr/bin/* ]] || mpi=${mpicc%/bin/*}
+rma=$build/tests/mpi/rma-mpich
+libraries=$build/src/mpi/mpich/.libs
+
+launch 1 "$build/tests/mpi/import-mpich" || fail import
+check_rma "$rma"
+check_fortran "${mpicc/bin\/mpicc/bin/mpifort}"
+carried 3 "$rma" sessions
+
+echo "linked instead of preloaded"
+read -ra flags <<<"$(configured CFLAGS) $(configured LDFLAGS)"
+"$mpicc" "${flags[@]}" -pthread "$build"/tests/mpi/{,rma/}*rma_mpich-*.o -o "$work/linked" \
+    -L"$libraries" -Wl,-rpath,"$libraries" -lweft-mpich
+WEFT_STATS=1 launch 3 "$work/linked" counters attributes || fail "status $?"
+was_carried
+
+check_exports "$libraries/libweft-mpich.so" "$rma"
