@@ -1,0 +1,151 @@
+/* What a healthy process may do or suffer, none of which may pass for a fault. */
+#include "../rma/support.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CELLS = 30000 };
+
+static void put_all(const struct window *window, const int64_t *data)
+{
+    weft_type *type = alternate_cells(CELLS);
+
+    OK(weft_win_lock(window->win, WEFT_LOCK_EXCLUSIVE, next_rank(), 0));
+    OK(weft_put(window->win, data, CELLS, WEFT_INT64, next_rank(), cell_at(window, next_rank(), 0),
+                1, type));
+    weft_type_free(type);
+}
+
+/* Rounds of transfers, with `meanwhile` called while each is in flight. */
+static void transfer_around(void (*meanwhile)(void), int rounds)
+{
+    struct window window = window_open(16 * CELLS, NULL);
+    int64_t *data = allocate(8 * CELLS);
+
+    for (int round = 0; round < rounds; round++) {
+        for (int64_t i = 0; i < CELLS; i++)
+            data[i] = round + i;
+        put_all(&window, data);
+        meanwhile();
+        OK(weft_win_unlock(window.win, next_rank()));
+        barrier();
+        for (int64_t i = 0; i < CELLS; i++)
+            EQUAL(window.cells[2 * i], round + i);
+        barrier();
+    }
+    window_close(&window);
+    free(data);
+}
+
+static atomic_int signals_seen;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals_seen++;
+}
+
+static void wait_for_a_signal(void)
+{
+    for (const int before = signals_seen; signals_seen == before;)
+        weft_progress();
+}
+
+/* Without SA_RESTART, so that any system call may be interrupted. */
+static void signals(void)
+{
+    const struct timeval often = {0, 300};
+
+    EQUAL(sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_signal}, NULL), 0);
+    EQUAL(setitimer(ITIMER_REAL, &(struct itimerval){often, often}, NULL), 0);
+    for (int turn = 0; turn < 5; turn++)
+        transfer_around(wait_for_a_signal, 6);
+    EQUAL(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL), 0);
+}
+
+/* The child runs the exit handlers, which must leave the parent's connections alone. */
+static void fork_a_child(void)
+{
+    const pid_t child = fork();
+    int status;
+
+    if (child == 0)
+        exit(0);
+    EQUAL(waitpid(child, &status, 0), child);
+    EQUAL(status, 0);
+}
+
+static void forks(void)
+{
+    transfer_around(fork_a_child, 5);
+}
+
+/* For several times the WEFT_TIMEOUT that faults.suite sets, and with a lock that others want. */
+static void long_computation(void)
+{
+    struct window window = window_open(8, NULL);
+    const bool slow = me == ranks - 1;
+
+    if (slow) {
+        OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
+        cell_put(&window, 0, 0, 1);
+    }
+    barrier();
+    for (const double end = seconds_now() + 2.5; slow && seconds_now() < end;)
+        continue;
+    if (me == 0) {
+        OK(weft_win_lock(window.win, WEFT_LOCK_SHARED, 0, 0));
+        EQUAL(cell_get(&window, 0, 0), 1);
+    }
+    if (me == 0 || slow)
+        OK(weft_win_unlock(window.win, 0));
+    window_close(&window);
+}
+
+/* For a /dev/shm smaller than the window: refused, or usable to the last page, but never SIGBUS. */
+static void little_shared_memory(void)
+{
+    void *base;
+    weft_win *win;
+    const int result = weft_win_allocate_shared(world, 64 * MIB, 1, NULL, &base, &win);
+
+    EQUAL(sum_over_ranks(result), (int64_t)result * ranks);
+    if (result) {
+        REFUSED(weft_win_allocate_shared(world, 64 * MIB, 1, NULL, &base, &win), WEFT_ERR_NOMEM,
+                "shared memory");
+    } else {
+        memset(base, 1, 64 * MIB);
+        OK(weft_win_free(win));
+    }
+    transfer_around(barrier, 1);
+}
+
+/* Never returns: the timer kills each rank at some point of creating or freeing a window. */
+static void killed_while_creating(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    timer_t timer;
+
+    window_open(MIB, NULL);
+    EQUAL(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+    EQUAL(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 50000000}, NULL), 0);
+    for (;;) {
+        struct window window = window_open(MIB, NULL);
+
+        window_close(&window);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test tests[] = {
+        EACH_FLAVOR(signals),       EACH_FLAVOR(forks),          ONCE(long_computation),
+        ONCE(little_shared_memory), ONCE(killed_while_creating),
+    };
+
+    CHECK(argc > 1, "name a test");
+    return run_tests(argc, argv, tests, COUNT(tests));
+}

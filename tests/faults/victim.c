@@ -1,0 +1,138 @@
+/*
+ * victim WAIT FLAVOR COMMAND: the last rank starts a shell command that does away with it, while
+ * the others wait for it in the named way. Each must get an error that names it, and then finish.
+ */
+#include "../rma/support.h"
+
+#include <spawn.h>
+#include <unistd.h>
+
+enum { CELLS = 200000 };
+
+static struct window window;
+static int victim;
+
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const int result = (call);                                                                 \
+        if (result)                                                                                \
+            return result;                                                                         \
+    } while (0)
+
+static int exchange_with(int rank)
+{
+    static int64_t data[CELLS];
+    static weft_type *type;
+    const int64_t disp = cell_at(&window, rank, 0);
+    weft_request *request;
+
+    type = type ? type : alternate_cells(CELLS);
+    TRY(weft_accumulate(window.win, data, CELLS, WEFT_INT64, rank, disp, 1, type, WEFT_OP_SUM));
+    TRY(weft_win_flush(window.win, rank));
+    TRY(weft_put(window.win, data, CELLS, WEFT_INT64, rank, disp, CELLS, WEFT_INT64));
+    TRY(weft_win_flush(window.win, rank));
+    TRY(weft_rget(window.win, data, CELLS, WEFT_INT64, rank, disp, 1, type, &request));
+    return weft_request_wait(&request);
+}
+
+/* Mapped memory outlives its owner, so there the error may come only with the barrier. */
+static int transfer(void)
+{
+    OK(weft_win_lock_all(window.win, 0));
+    for (const double end = seconds_now() + 1; seconds_now() < end;)
+        TRY(exchange_with(victim));
+    return weft_team_barrier(world);
+}
+
+static int lock(void)
+{
+    static int64_t got;
+
+    TRY(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
+    TRY(weft_get(window.win, &got, 1, WEFT_INT64, 0, cell_at(&window, 0, 0), 1, WEFT_INT64));
+    return weft_win_unlock(window.win, 0);
+}
+
+static int fence(void)
+{
+    TRY(weft_win_fence(window.win, 0));
+    return weft_win_fence(window.win, 0);
+}
+
+static int expose(void)
+{
+    TRY(weft_win_post(window.win, &victim, 1, 0));
+    return weft_win_wait(window.win);
+}
+
+static int reach(void)
+{
+    TRY(weft_win_start(window.win, &victim, 1, 0));
+    TRY(weft_put(window.win, &victim, 1, WEFT_INT, victim, cell_at(&window, victim, me), 1,
+                 WEFT_INT));
+    return weft_win_complete(window.win);
+}
+
+static int create(void)
+{
+    void *base;
+    weft_win *win;
+
+    return weft_win_allocate(world, 8, 1, NULL, &base, &win);
+}
+
+static _Noreturn void be_the_victim(int (*wait)(void), char *command)
+{
+    char shell[] = "sh", option[] = "-c";
+    pid_t child;
+
+    EQUAL(posix_spawnp(&child, shell, NULL, NULL, (char *[]){shell, option, command, NULL}, environ),
+          0);
+    if (wait == transfer) {
+        OK(weft_win_lock_all(window.win, 0));
+        while (exchange_with(0) == WEFT_OK)
+            continue;
+    }
+    for (;; weft_progress())
+        sleep_ms(1);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        int (*wait)(void);
+    } waits[] = {{"transfer", transfer}, {"lock", lock},   {"fence", fence},
+                 {"expose", expose},     {"reach", reach}, {"create", create}};
+    int (*wait)(void) = NULL;
+    char name[32];
+
+    for (int i = 0; argc == 4 && i < COUNT(waits); i++)
+        if (!strcmp(argv[1], waits[i].name))
+            wait = waits[i].wait;
+    CHECK(wait, "wrong arguments");
+    start();
+    victim = ranks - 1;
+    flavor = strcmp(argv[2], "created") == 0 ? CREATED : ALLOCATED;
+    window = window_open(16 * CELLS, NULL);
+    if (me == victim && wait == lock) {
+        OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
+        cell_get(&window, 0, 0);
+    }
+    barrier();
+    if (me == victim)
+        be_the_victim(wait, argv[3]);
+
+    snprintf(name, sizeof name, "rank %d", victim);
+    REFUSED(wait(), WEFT_ERR_PEER, name);
+    printf("was told: %s\n", weft_last_error());
+
+    /* The way out may report the same failure, but must not hang. */
+    weft_win_unlock(window.win, 0);
+    weft_win_unlock_all(window.win);
+    weft_win_free(window.win);
+    weft_team_free(world);
+    weft_finalize();
+    puts("got out");
+    return 0;
+}
