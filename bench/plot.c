@@ -35,7 +35,9 @@ static bool read_files(const struct options *options, struct results *results)
     for (int file = 1; clash && file < options->word_count; file++)
         for (size_t i = starts[file]; i < starts[file + 1]; i++)
             results->rows[i].text[COLUMN_LABEL] = options->words[file];
-    return results->count || refuse("plot needs a result file, as written with --output");
+    if (!results->rows)
+        refuse("plot needs a result file, as written with --output");
+    return results->rows != NULL;
 }
 
 static bool all_share(const struct results *results, enum column column)

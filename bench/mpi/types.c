@@ -6,38 +6,34 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#define BASIC(name, handle)                                                                        \
-    [WEFT_BASIC_##name] = &(weft_type)                                                             \
-    {                                                                                              \
-        handle, true                                                                               \
-    }
+#define BASIC(handle) (&(weft_type){handle, true})
 
 /* Elements that MPI's C interface lacks stay null. */
 static weft_type *const basics[WF_BASIC_COUNT] = {
-    BASIC(BYTE, MPI_BYTE),
-    BASIC(CHAR, MPI_CHAR),
-    BASIC(WCHAR, MPI_WCHAR),
-    BASIC(BOOL, MPI_C_BOOL),
-    BASIC(INT8, MPI_INT8_T),
-    BASIC(INT16, MPI_SHORT),
-    BASIC(INT32, MPI_INT),
-    BASIC(INT64, MPI_INT64_T),
-    BASIC(UINT8, MPI_UINT8_T),
-    BASIC(UINT16, MPI_UINT16_T),
-    BASIC(UINT32, MPI_UINT32_T),
-    BASIC(UINT64, MPI_UINT64_T),
-    BASIC(FLOAT, MPI_FLOAT),
-    BASIC(DOUBLE, MPI_DOUBLE),
-    BASIC(LONG_DOUBLE, MPI_LONG_DOUBLE),
-    BASIC(FLOAT_COMPLEX, MPI_C_FLOAT_COMPLEX),
-    BASIC(DOUBLE_COMPLEX, MPI_C_DOUBLE_COMPLEX),
-    BASIC(LONG_DOUBLE_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX),
-    BASIC(FLOAT_INT, MPI_FLOAT_INT),
-    BASIC(DOUBLE_INT, MPI_DOUBLE_INT),
-    BASIC(LONG_INT, MPI_LONG_INT),
-    BASIC(2INT, MPI_2INT),
-    BASIC(SHORT_INT, MPI_SHORT_INT),
-    BASIC(LONG_DOUBLE_INT, MPI_LONG_DOUBLE_INT),
+    [WEFT_BASIC_BYTE] = BASIC(MPI_BYTE),
+    [WEFT_BASIC_CHAR] = BASIC(MPI_CHAR),
+    [WEFT_BASIC_WCHAR] = BASIC(MPI_WCHAR),
+    [WEFT_BASIC_BOOL] = BASIC(MPI_C_BOOL),
+    [WEFT_BASIC_INT8] = BASIC(MPI_INT8_T),
+    [WEFT_BASIC_INT16] = BASIC(MPI_SHORT),
+    [WEFT_BASIC_INT32] = BASIC(MPI_INT),
+    [WEFT_BASIC_INT64] = BASIC(MPI_INT64_T),
+    [WEFT_BASIC_UINT8] = BASIC(MPI_UINT8_T),
+    [WEFT_BASIC_UINT16] = BASIC(MPI_UINT16_T),
+    [WEFT_BASIC_UINT32] = BASIC(MPI_UINT32_T),
+    [WEFT_BASIC_UINT64] = BASIC(MPI_UINT64_T),
+    [WEFT_BASIC_FLOAT] = BASIC(MPI_FLOAT),
+    [WEFT_BASIC_DOUBLE] = BASIC(MPI_DOUBLE),
+    [WEFT_BASIC_LONG_DOUBLE] = BASIC(MPI_LONG_DOUBLE),
+    [WEFT_BASIC_FLOAT_COMPLEX] = BASIC(MPI_C_FLOAT_COMPLEX),
+    [WEFT_BASIC_DOUBLE_COMPLEX] = BASIC(MPI_C_DOUBLE_COMPLEX),
+    [WEFT_BASIC_LONG_DOUBLE_COMPLEX] = BASIC(MPI_C_LONG_DOUBLE_COMPLEX),
+    [WEFT_BASIC_FLOAT_INT] = BASIC(MPI_FLOAT_INT),
+    [WEFT_BASIC_DOUBLE_INT] = BASIC(MPI_DOUBLE_INT),
+    [WEFT_BASIC_LONG_INT] = BASIC(MPI_LONG_INT),
+    [WEFT_BASIC_2INT] = BASIC(MPI_2INT),
+    [WEFT_BASIC_SHORT_INT] = BASIC(MPI_SHORT_INT),
+    [WEFT_BASIC_LONG_DOUBLE_INT] = BASIC(MPI_LONG_DOUBLE_INT),
 };
 
 weft_type *const *const weft_basic_types = basics;
@@ -302,7 +298,7 @@ int weft_lower(const void *buffer, int64_t count, const weft_type *type, int64_t
     }
     must(weft_type_size(type, &size));
     must(weft_type_true_extent(type, &low, &extent));
-    if (at == 0)
+    if (!offsets)
         offsets = trace_bytes(type, size, low, extent);
     while (at < size && used < *entries) {
         int64_t first = at++;
@@ -311,8 +307,10 @@ int weft_lower(const void *buffer, int64_t count, const weft_type *type, int64_t
             at++;
         list[used++] = (struct iovec){wf_at(buffer, low + offsets[first]), (size_t)(at - first)};
     }
-    if (at == size)
+    if (at == size) {
         free(offsets);
+        offsets = NULL;
+    }
     *position = at;
     *entries = used;
     return WEFT_OK;

@@ -1,0 +1,39 @@
+# UNTESTED: this recipe has not been run with Spack. docs/install.md says how to use it.
+import os
+
+from spack.package import (  # type: ignore[import]
+    AutotoolsPackage, depends_on, license, variant, version)
+
+
+class Weft(AutotoolsPackage):  # type: ignore[misc]
+    """One-sided communication with derived datatypes over libfabric,
+    for Open MPI, MPICH and programs with no MPI."""
+
+    # Weft has no public download yet: run Spack in the folder where `make dist` left the tarball.
+    url = f"file://{os.getcwd()}/weft-0.1.0.tar.gz"
+    manual_download = True
+
+    license("BSD-3-Clause")
+
+    version("0.1.0")
+
+    variant("mpi", default="none", values=("none", "openmpi", "mpich"),
+            description="The MPI to build a front end for")
+
+    depends_on("c", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("cmocka", type="test")
+
+    depends_on("libfabric@1.17:")
+    depends_on("hwloc@2:")
+    depends_on("pmix@3.2:")
+    depends_on("mpich@4:", when="mpi=mpich")
+    # It must have its internal headers: Open MPI's own --with-devel-headers installs them.
+    depends_on("openmpi@4.1:5.0", when="mpi=openmpi")
+
+    def configure_args(self) -> list[str]:
+        chosen = self.spec.variants["mpi"].value
+        return [
+            f"--with-{mpi}={self.spec[mpi].prefix}" if mpi == chosen else f"--without-{mpi}"
+            for mpi in ("openmpi", "mpich")
+        ]

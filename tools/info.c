@@ -1,0 +1,216 @@
+/* weft-info: its command line, and the sections about this build and its settings. */
+#include "info.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/util.h"
+#include "ofi/provider_facts.h"
+#include "shapes.h"
+
+#include <getopt.h>
+#include <hwloc.h>
+#include <inttypes.h>
+#include <pmix.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+void show_line(const char *label, const char *format, ...)
+{
+    va_list arguments;
+
+    printf("  %-17s ", label);
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+}
+
+const char *size_text(uint64_t bytes, char text[SIZE_TEXT_MAX])
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+
+    if (bytes >= UINT64_C(1) << 62)
+        return "no limit";
+    for (; bytes && bytes % 1024 == 0 && unit + 1 < WF_COUNT(units); unit++)
+        bytes /= 1024;
+    snprintf(text, SIZE_TEXT_MAX, "%" PRIu64 " %s", bytes, units[unit]);
+    return text;
+}
+
+int show_build(void)
+{
+    char fabric[32];
+
+    wf_fabric_version(fabric, sizeof fabric);
+    printf("Build\n");
+    show_line("Weft", "%s, interface %d", weft_version(), WEFT_API_VERSION);
+#ifdef __clang__
+    show_line("compiler", "%s", __VERSION__);
+#else
+    show_line("compiler", "GCC %s", __VERSION__);
+#endif
+    show_line("libfabric", "%s", fabric);
+    show_line("hwloc", "%s", HWLOC_VERSION);
+    show_line("PMIx", "%.*s", (int)strcspn(PMIx_Get_version(), "("), PMIx_Get_version());
+    show_line("for Open MPI", "%s", *OPENMPI_FRONT_END ? OPENMPI_FRONT_END : "not built");
+    show_line("for MPICH", "%s", *MPICH_FRONT_END ? MPICH_FRONT_END : "not built");
+    return WEFT_OK;
+}
+
+int show_settings(void)
+{
+    printf("Settings\n");
+    for (const struct wf_setting *setting = wf_setting_table; setting->name; setting++) {
+        const char *text = wf_setting_text(setting);
+        bool set = text != setting->fallback;
+
+        /* This report gets pasted into public places. */
+        if (set && setting->offset == offsetof(struct wf_settings, job_key))
+            text = "(hidden)";
+        printf("  %s=%s", setting->name, text);
+        if (set)
+            printf("  (default: %s)", *setting->fallback ? setting->fallback : "not set");
+        if (setting->choices)
+            printf("  [%s]", setting->choices);
+        printf("\n      %s\n", setting->help);
+    }
+    return WEFT_OK;
+}
+
+static void usage(void)
+{
+    fputs("Usage: weft-info [--build] [--providers] [--nic] [--settings]\n"
+          "       weft-info [--count N] [--iovecs N] [--layout] LAYOUT...\n"
+          "Shows what Weft would do on this host. With no arguments, all four sections.\n\n"
+          "  -b, --build          versions, and the MPI front ends that were built\n"
+          "  -p, --providers      the usable libfabric providers, with their limits\n"
+          "  -n, --nic            the provider and NIC that would be chosen, and why\n"
+          "  -s, --settings       every WEFT_ variable, with its value and help\n"
+          "  -l, --layout LAYOUT  its bounds, canonical form, iovecs, kernel and paths\n"
+          "  -c, --count N        items of each layout in a transfer (1)\n"
+          "  -i, --iovecs N       how many iovecs to list (6)\n"
+          "  -h, --help    -v, --version\n\n"
+          "A LAYOUT is 'TEXT' or 'ORIGIN -> TARGET' as in weft-layout(7), or one of these:\n",
+          stdout);
+    for (const struct shape *shape = shapes; shape->name; shape++)
+        printf("  %-13s %s\n", shape->name, shape->about);
+}
+
+struct request {
+    unsigned sections; /* a bit for each of SECTION_KEYS */
+    const char **layouts;
+    int layout_count;
+    int64_t count, iovecs;
+    bool answered;
+};
+
+#define SECTION_KEYS "bpns"
+
+static bool take_number(const char *option, int64_t *value)
+{
+    if (wf_parse_bytes(optarg, value))
+        return true;
+    fprintf(stderr, "weft-info: %s: \"%s\" is not a number from 0 up\n", option, optarg);
+    return false;
+}
+
+static bool take_option(int key, struct request *request)
+{
+    switch (key) {
+    case 1:
+    case 'l':
+        request->layouts[request->layout_count++] = optarg;
+        return true;
+    case 'c':
+        return take_number("--count", &request->count);
+    case 'i':
+        return take_number("--iovecs", &request->iovecs);
+    case 'h':
+        usage();
+        return request->answered = true;
+    case 'v':
+        printf("weft-info %s\n", weft_version());
+        return request->answered = true;
+    case '?':
+        fputs("See weft-info --help.\n", stderr);
+        return false;
+    default:
+        request->sections |= 1U << (strchr(SECTION_KEYS, key) - SECTION_KEYS);
+        return true;
+    }
+}
+
+static bool parse(int argc, char **argv, struct request *request)
+{
+    static const struct option options[] = {
+        {"build", no_argument, NULL, 'b'},        {"providers", no_argument, NULL, 'p'},
+        {"nic", no_argument, NULL, 'n'},          {"settings", no_argument, NULL, 's'},
+        {"layout", required_argument, NULL, 'l'}, {"count", required_argument, NULL, 'c'},
+        {"iovecs", required_argument, NULL, 'i'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},      {0},
+    };
+
+    for (int key;
+         (key = getopt_long(argc, argv, "-" SECTION_KEYS "l:c:i:hv", options, NULL)) != -1;)
+        if (!take_option(key, request))
+            return false;
+    while (optind < argc)
+        request->layouts[request->layout_count++] = argv[optind++];
+    return true;
+}
+
+static int complain(int result, int status)
+{
+    if (result == WEFT_OK)
+        return status;
+    fflush(stdout);
+    fprintf(stderr, "weft-info: %s\n", weft_last_error());
+    return status ? status
+           : result == WEFT_ERR_FABRIC || result == WEFT_ERR_SETTING || result == WEFT_ERR_SYSTEM
+               ? EXIT_FAILURE
+               : EXIT_USAGE;
+}
+
+/* A section that fails does not stop the others, which may explain why. */
+static int report(const struct request *request)
+{
+    static int (*const sections[])(void) = {show_build, show_providers, show_choice, show_settings};
+    unsigned wanted = request->sections || request->layout_count ? request->sections : ~0U;
+    int status = EXIT_SUCCESS, shown = 0;
+
+    wf_settings_warn_unknown();
+    for (size_t i = 0; i < WF_COUNT(sections); i++) {
+        if (wanted & 1U << i) {
+            fputs(shown++ ? "\n" : "", stdout);
+            status = complain(sections[i](), status);
+        }
+    }
+    for (int i = 0; i < request->layout_count; i++) {
+        fputs(shown++ ? "\n" : "", stdout);
+        status =
+            complain(show_layout(request->layouts[i], request->count, request->iovecs), status);
+    }
+    return complain(wf_settings_check(), status);
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = {
+        .layouts = calloc((size_t)argc, sizeof(char *)), .count = 1, .iovecs = 6};
+    int status;
+
+    if (!request.layouts)
+        return complain(wf_fail_memory("the arguments"), EXIT_FAILURE);
+    status = !parse(argc, argv, &request) ? EXIT_USAGE : request.answered ? 0 : report(&request);
+    free(request.layouts);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("weft-info: cannot write the output");
+        return EXIT_FAILURE;
+    }
+    return status;
+}
