@@ -126,6 +126,8 @@ WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_
         .references = 1,
         .weight = recipe->length,
         .hash = hash,
+        .lower_bound = recipe->lower_bound,
+        .extent = recipe->extent,
         .length = recipe->length,
         .parts = recipe->parts,
     };
@@ -150,9 +152,11 @@ WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_
     return MPI_SUCCESS;
 }
 
+/* The words do not settle the bounds: MPI_LB and MPI_UB, for one, are the same empty content. */
 static bool matches(const struct wf_content *content, const struct wf_recipe *recipe, uint64_t hash)
 {
     return content->hash == hash && content->length == recipe->length &&
+           content->lower_bound == recipe->lower_bound && content->extent == recipe->extent &&
            memcmp(content->words, recipe->words, recipe->length * sizeof *recipe->words) == 0;
 }
 

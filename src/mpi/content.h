@@ -26,6 +26,7 @@ struct wf_content {
     size_t references;
     size_t weight; /* words that this keeps alive, with those of its parts */
     uint64_t hash;
+    int64_t lower_bound, extent;
     size_t length, parts;
     int64_t words[];
 };

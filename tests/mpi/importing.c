@@ -199,6 +199,14 @@ static void test_markers(void)
     MPI_Type_contiguous(3, marked, &repeated);
     compare_and_free(repeated);
     compare_and_free(marked);
+
+    trying("structs that differ only in which marker they have");
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_create_struct(2, (int[]){2, 1}, (MPI_Aint[]){0, 20},
+                               (MPI_Datatype[]){MPI_INT, parts[2 * i]}, &marked);
+        compare_bounds(marked, imported(marked));
+        MPI_Type_free(&marked);
+    }
 #endif
 }
 
