@@ -1,8 +1,10 @@
 /* weft-run: switches on the front end for the MPI that a program uses, and becomes the program. */
+#include <elf.h>
 #include <errno.h>
 #include <error.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <link.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -146,13 +148,43 @@ static void switch_on_openmpi(void)
     set("OMPI_MCA_osc", "weft", "");
 }
 
-static void switch_on_mpich(void)
+/* An ELF file that names no loader. */
+static bool is_static(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+
+    if (file < 0)
+        return false;
+
+    bool alone = read(file, &header, sizeof header) == sizeof header &&
+                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0;
+    for (size_t i = 0; alone && i < header.e_phnum; i++)
+        alone = pread(file, &segment, sizeof segment,
+                      (off_t)(header.e_phoff + i * sizeof segment)) == sizeof segment &&
+                segment.p_type != PT_INTERP;
+    close(file);
+    return alone;
+}
+
+static bool changes_identity(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+                                        ((status.st_mode & S_ISGID) && status.st_gid != getgid()));
+}
+
+static void switch_on_mpich(const char *path)
 {
     static const char library[] = MPICH_LIBRARY_DIR "/libweft-mpich.so";
 
     require(library, "MPICH");
     if (strpbrk(library, ": ")) /* the loader would split it, and run the program without */
         error(EXIT_OWN, 0, "cannot preload a path with a space or a colon: %s", library);
+    if (is_static(path) || changes_identity(path)) /* no error: it may only start the MPI program */
+        error(0, 0, "%s is static or set-ID, so its own MPI calls will not reach Weft", path);
     /* Last, so that the user's profilers see the MPI_ calls and pass them to Weft's PMPI_ ones. */
     set("LD_PRELOAD", variable("LD_PRELOAD", ""), library);
 }
@@ -202,7 +234,7 @@ static void switch_on(char *path, enum mpi asked, bool verbose)
     else if (verbose)
         error(0, 0, "using the front end for %s, %s", name_of(mpi), reason);
     if (mpi == MPICH)
-        switch_on_mpich();
+        switch_on_mpich(path);
     else
         switch_on_openmpi();
 }

@@ -63,6 +63,9 @@ if [ -x "$mpich" ]; then
     says '^LD_PRELOAD=(.*:)?/.*/libweft-mpich.so$'
     LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}libm.so.6 \
         ends 0 '^LD_PRELOAD=(.*:)?libm.so.6:/.*/libweft-mpich.so$' --mpi=mpich env
+    ! grep -q 'not reach Weft' "$log" || fail "a dynamic program is taken for a static one"
+    echo 'int main(void) { return 3; }' | cc -static -xc - -o "$work/static"
+    ends 3 'is static or set-ID' --mpi=mpich "$work/static"
     # What the program is linked with counts for more than the launcher.
     OMPI_COMM_WORLD_SIZE=1 ends 2 'MPICH, which the program is linked with' -v "$mpich" --usage
 else
