@@ -8,6 +8,7 @@ libweft_core_la_SOURCES += \
 	src/dtype/dtype.h \
 	src/dtype/elements.c \
 	src/dtype/elements.h \
+	src/dtype/fields.c \
 	src/dtype/irregular.c \
 	src/dtype/kernels.c \
 	src/dtype/kernels.h \
@@ -15,8 +16,12 @@ libweft_core_la_SOURCES += \
 	src/dtype/list.c \
 	src/dtype/lower.c \
 	src/dtype/moves.c \
+	src/dtype/pair.c \
 	src/dtype/parse.c \
+	src/dtype/passes.c \
+	src/dtype/passes.h \
 	src/dtype/pattern.c \
+	src/dtype/period.c \
 	src/dtype/plan.c \
 	src/dtype/reduce_avx2.c \
 	src/dtype/reduce_avx512.c \
@@ -31,6 +36,7 @@ libweft_core_la_SOURCES += \
 	src/dtype/stream.c \
 	src/dtype/syntax.c \
 	src/dtype/syntax.h \
+	src/dtype/tiles.c \
 	src/dtype/transfer.c \
 	src/dtype/type.c \
 	src/dtype/walk.c \

@@ -12,8 +12,7 @@ enum { LIBRARY_LENGTH = 4096 };
 
 typedef char vector __attribute__((vector_size(WIDTH), aligned(1), may_alias));
 
-/* `unit` is a constant. A block of at most two units is its first and its last, which may overlap.
- */
+/* `unit` is a constant, as are the sizes of moves in the next two. */
 WF_INLINE TARGET void move_unit(char *to, const char *from, int unit)
 {
     if (unit < WIDTH) {
@@ -25,10 +24,11 @@ WF_INLINE TARGET void move_unit(char *to, const char *from, int unit)
         *(vector *)(to + i) = *(const vector *)(from + i);
 }
 
-WF_INLINE TARGET void move_ends(char *to, const char *from, int64_t length, int unit)
+/* A block's first `head` and last `tail` bytes, which may overlap. */
+WF_INLINE TARGET void move_ends(char *to, const char *from, int64_t length, int head, int tail)
 {
-    move_unit(to, from, unit);
-    move_unit(to + length - unit, from + length - unit, unit);
+    move_unit(to, from, head);
+    move_unit(to + length - tail, from + length - tail, tail);
 }
 
 WF_INLINE TARGET void move_two(char *to, const char *from, int first, int second)
@@ -41,13 +41,13 @@ WF_INLINE TARGET void move_by_size(char *to, const char *from, int64_t length)
 {
     if (length >= 16) {
         if (length > 32)
-            move_ends(to, from, length, 32);
+            move_ends(to, from, length, 32, 32);
         else
-            move_ends(to, from, length, 16);
+            move_ends(to, from, length, 16, 16);
     } else if (length >= 8) {
-        move_ends(to, from, length, 8);
+        move_ends(to, from, length, 8, 8);
     } else if (length >= 4) {
-        move_ends(to, from, length, 4);
+        move_ends(to, from, length, 4, 4);
     } else {
         to[0] = from[0];
         to[length / 2] = from[length / 2];
@@ -82,81 +82,194 @@ static TARGET void copy_run(void *to, const void *from, int64_t bytes)
         move_by_size(to, from, bytes);
 }
 
-#define EXACTLY(bytes, RETURN, move)                                                               \
-    case bytes:                                                                                    \
-        RETURN(move)
+/*
+ * Each class of `length` has loops of its own, so that none decides for each block. The classes
+ * are X(name, longest length, move), and the second list leaves out what the first has.
+ */
+#define EXACT_LENGTHS(X)                                                                           \
+    X(of_1, 1, move_unit(t, f, 1))                                                                 \
+    X(of_2, 2, move_unit(t, f, 2))                                                                 \
+    X(of_3, 3, move_two(t, f, 2, 1))                                                               \
+    X(of_4, 4, move_unit(t, f, 4))                                                                 \
+    X(of_8, 8, move_unit(t, f, 8))                                                                 \
+    X(of_12, 12, move_two(t, f, 8, 4))                                                             \
+    X(of_16, 16, move_unit(t, f, 16))                                                              \
+    X(of_24, 24, move_two(t, f, 16, 8))                                                            \
+    X(of_32, 32, move_unit(t, f, 32))                                                              \
+    X(of_40, 40, move_two(t, f, 32, 8))                                                            \
+    X(of_48, 48, move_two(t, f, 32, 16))                                                           \
+    X(of_64, 64, move_unit(t, f, 64))
+#define OTHER_LENGTHS(X)                                                                           \
+    X(to_7, 7, move_ends(t, f, length, 4, 4))                                                      \
+    X(to_15, 15, move_ends(t, f, length, 8, 8))                                                    \
+    X(to_31, 31, move_ends(t, f, length, 16, 16))                                                  \
+    X(to_63, 63, move_ends(t, f, length, 32, 32))                                                  \
+    X(to_96, 96, move_ends(t, f, length, 64, 32))                                                  \
+    X(to_128, 128, move_ends(t, f, length, 64, 64))                                                \
+    X(longer, INT64_MAX, move_long(t, f, length))
 
-#define ABOVE(bytes, RETURN, move)                                                                 \
-    if (length > (bytes))                                                                          \
-    RETURN(move)
+/* Hiding the sum keeps the compiler from giving every row of an unrolled loop its own registers. */
+WF_INLINE char *step(const char *at, int64_t bytes)
+{
+    char *next = wf_at(at, bytes);
 
-/* Expands RETURN(move) once for each class of `length`, so that no loop decides per block. */
-#define BY_LENGTH(RETURN)                                                                          \
+    __asm__("" : "+r"(next));
+    return next;
+}
+
+#define MOVE_AT(to, from, move)                                                                    \
     do {                                                                                           \
-        switch (length) {                                                                          \
-            EXACTLY(1, RETURN, move_unit(t, f, 1));                                                \
-            EXACTLY(2, RETURN, move_unit(t, f, 2));                                                \
-            EXACTLY(3, RETURN, move_two(t, f, 2, 1));                                              \
-            EXACTLY(4, RETURN, move_unit(t, f, 4));                                                \
-            EXACTLY(8, RETURN, move_unit(t, f, 8));                                                \
-            EXACTLY(12, RETURN, move_two(t, f, 8, 4));                                             \
-            EXACTLY(16, RETURN, move_unit(t, f, 16));                                              \
-            EXACTLY(24, RETURN, move_two(t, f, 16, 8));                                            \
-            EXACTLY(32, RETURN, move_unit(t, f, 32));                                              \
-            EXACTLY(40, RETURN, move_two(t, f, 32, 8));                                            \
-            EXACTLY(48, RETURN, move_two(t, f, 32, 16));                                           \
-            EXACTLY(64, RETURN, move_unit(t, f, 64));                                              \
-        default:                                                                                   \
-            ABOVE(128, RETURN, move_long(t, f, length));                                           \
-            ABOVE(64, RETURN, move_ends(t, f, length, 64));                                        \
-            ABOVE(32, RETURN, move_ends(t, f, length, 32));                                        \
-            ABOVE(16, RETURN, move_ends(t, f, length, 16));                                        \
-            ABOVE(8, RETURN, move_ends(t, f, length, 8));                                          \
-            ABOVE(4, RETURN, move_ends(t, f, length, 4));                                          \
+        char *t = (to);                                                                            \
+        const char *f = (from);                                                                    \
+                                                                                                   \
+        (move);                                                                                    \
+    } while (0)
+
+#define TWO_ROWS(move)                                                                             \
+    do {                                                                                           \
+        MOVE_AT(to, from, move);                                                                   \
+        MOVE_AT(wf_at(to, to_stride), wf_at(from, from_stride), move);                             \
+        to = step(to, 2 * to_stride);                                                              \
+        from = step(from, 2 * from_stride);                                                        \
+    } while (0)
+
+/* Short blocks share steps and branches, which would otherwise set the pace. */
+#define DEFINE_CLASS(name, longest, move)                                                          \
+    WF_INLINE TARGET void each_##name(char *to, int64_t to_stride, const char *from,               \
+                                      int64_t from_stride, int64_t count, int64_t length)          \
+    {                                                                                              \
+        (void)length;                                                                              \
+        for (; (longest) <= 128 && count >= 4; count -= 4) {                                       \
+            TWO_ROWS(move);                                                                        \
+            TWO_ROWS(move);                                                                        \
         }                                                                                          \
-    } while (0)
+        for (; count > 0; count--, to = step(to, to_stride), from = step(from, from_stride))       \
+            MOVE_AT(to, from, move);                                                               \
+    }                                                                                              \
+                                                                                                   \
+    static WF_NOINLINE TARGET void rows_##name(char *to, int64_t to_stride, const char *from,      \
+                                               int64_t from_stride, int64_t count, int64_t length) \
+    {                                                                                              \
+        each_##name(to, to_stride, from, from_stride, count, length);                              \
+    }                                                                                              \
+                                                                                                   \
+    static WF_NOINLINE TARGET void box_##name(char *to, const char *from,                          \
+                                              const struct wf_level *levels, int64_t count)        \
+    {                                                                                              \
+        struct wf_level inner = levels[0];                                                         \
+                                                                                                   \
+        for (; count > 0; count--) {                                                               \
+            each_##name(to, inner.to_stride, from, inner.from_stride, inner.count, inner.size);    \
+            to = step(to, levels[1].to_stride);                                                    \
+            from = step(from, levels[1].from_stride);                                              \
+        }                                                                                          \
+    }                                                                                              \
+                                                                                                   \
+    static WF_NOINLINE TARGET void list_##name(                                                    \
+        char *to, const char *from, const struct wf_entries *entries, int64_t first, int64_t end)  \
+    {                                                                                              \
+        const int64_t *to_offsets = entries->to, *from_offsets = entries->from;                    \
+        int64_t length = entries->length;                                                          \
+                                                                                                   \
+        if (from_offsets == entries->starts)                                                       \
+            EACH_ENTRY(to_offsets[i], i *length, move);                                            \
+        else if (to_offsets == entries->starts)                                                    \
+            EACH_ENTRY(i *length, from_offsets[i], move);                                          \
+        else                                                                                       \
+            EACH_ENTRY(to_offsets[i], from_offsets[i], move);                                      \
+    }
 
-#define RETURN_ROWS(move)                                                                          \
+#define EACH_ENTRY(to_offset, from_offset, move)                                                   \
     do {                                                                                           \
-        WF_UNROLL_TWICE                                                                            \
-        for (; count > 0; count--, t = wf_at(t, to_stride), f = wf_at(f, from_stride))             \
-            (move);                                                                                \
-        return;                                                                                    \
+        _Pragma("GCC unroll 4") for (int64_t i = first; i < end; i++)                              \
+            MOVE_AT(wf_at(to, to_offset), wf_at(from, from_offset), move);                         \
     } while (0)
 
-static TARGET void copy_rows(char *t, int64_t to_stride, const char *f, int64_t from_stride,
+EXACT_LENGTHS(DEFINE_CLASS)
+OTHER_LENGTHS(DEFINE_CLASS)
+
+struct loops {
+    wf_rows_fn *rows;
+    wf_box_fn *box;
+    wf_list_fn *list;
+};
+
+#define LOOPS(name)                                                                                \
+    {                                                                                              \
+        rows_##name, box_##name, list_##name                                                       \
+    }
+#define EXACT_ENTRY(name, longest, move) [longest] = LOOPS(name),
+#define OTHER_ENTRY(name, longest, move) {longest, LOOPS(name)},
+
+WF_INLINE const struct loops *loops_for(int64_t length)
+{
+    static const struct loops exact[] = {EXACT_LENGTHS(EXACT_ENTRY)};
+    static const struct {
+        int64_t longest;
+        struct loops loops;
+    } other[] = {OTHER_LENGTHS(OTHER_ENTRY)};
+    int i = 0;
+
+    if (length < (int64_t)WF_COUNT(exact) && exact[length].rows)
+        return &exact[length];
+#pragma GCC unroll 8
+    for (size_t shorter = 0; shorter < WF_COUNT(other) - 1; shorter++)
+        i += length > other[shorter].longest;
+    return &other[i].loops;
+}
+
+/* Tiny blocks that come to lie side by side are collected in a register, and share a store. */
+#define DEFINE_GATHER(name, Unit)                                                                  \
+    static WF_NOINLINE TARGET void name(char *to, const char *from, int64_t stride, int64_t count) \
+    {                                                                                              \
+        typedef Unit Units __attribute__((vector_size(16), aligned(1), may_alias));                \
+        typedef Unit Loose __attribute__((aligned(1), may_alias));                                 \
+        enum { LANES = 16 / sizeof(Unit) };                                                        \
+                                                                                                   \
+        for (; count >= LANES; count -= LANES, to += 16) {                                         \
+            Units units = {0};                                                                     \
+                                                                                                   \
+            _Pragma("GCC unroll 4") for (int lane = 0; lane < LANES; lane += 4)                    \
+            {                                                                                      \
+                _Pragma("GCC unroll 4") for (int i = 0; i < 4; i++) units[lane + i] =              \
+                    *(const Loose *)wf_at(from, i * stride);                                       \
+                from = wf_at(from, 4 * stride);                                                    \
+            }                                                                                      \
+            *(Units *)to = units;                                                                  \
+        }                                                                                          \
+        for (int64_t i = 0; i < count; i++)                                                        \
+            ((Loose *)to)[i] = *(const Loose *)wf_at(from, i * stride);                            \
+    }
+
+DEFINE_GATHER(gather_1, uint8_t)
+DEFINE_GATHER(gather_2, uint16_t)
+DEFINE_GATHER(gather_4, uint32_t)
+
+static TARGET void copy_rows(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                              int64_t count, int64_t length)
 {
-    BY_LENGTH(RETURN_ROWS);
+    if (length > 4 || to_stride != length || length == 3)
+        loops_for(length)->rows(to, to_stride, from, from_stride, count, length);
+    else if (length == 4)
+        gather_4(to, from, from_stride, count);
+    else if (length == 2)
+        gather_2(to, from, from_stride, count);
+    else
+        gather_1(to, from, from_stride, count);
 }
 
-#define RETURN_INDEXED(move)                                                                       \
-    do {                                                                                           \
-        WF_UNROLL_TWICE                                                                            \
-        for (int64_t i = first; i < end; i++) {                                                    \
-            char *t = wf_at(to, sides & WF_TO_LAID ? offsets[i] : i * length);                     \
-            const char *f = wf_at(from, sides & WF_FROM_LAID ? offsets[i] : i * length);           \
-                                                                                                   \
-            (move);                                                                                \
-        }                                                                                          \
-        return;                                                                                    \
-    } while (0)
-
-WF_INLINE TARGET void copy_indexed(char *to, const char *from, const struct wf_list *list,
-                                   int64_t first, int64_t end, enum wf_sides sides)
+static TARGET void copy_box(char *to, const char *from, const struct wf_level *levels,
+                            int64_t count)
 {
-    const int64_t *offsets = list->offsets;
-    int64_t length = list->length;
-
-    BY_LENGTH(RETURN_INDEXED);
+    loops_for(levels[0].size)->box(to, from, levels, count);
 }
 
-static TARGET void copy_ragged(char *to, const char *from, const struct wf_list *list,
-                               int64_t first, int64_t end, enum wf_sides sides)
+static WF_NOINLINE TARGET void copy_ragged(char *to, const char *from,
+                                           const struct wf_entries *entries, int64_t first,
+                                           int64_t end)
 {
-    const int64_t *starts = list->starts;
-    const int64_t *to_offsets = sides & WF_TO_LAID ? list->offsets : starts;
-    const int64_t *from_offsets = sides & WF_FROM_LAID ? list->offsets : starts;
+    const int64_t *to_offsets = entries->to, *from_offsets = entries->from;
+    const int64_t *starts = entries->starts;
 
     for (int64_t i = first; i < end; i++) {
         int64_t length = starts[i + 1] - starts[i];
@@ -170,61 +283,13 @@ static TARGET void copy_ragged(char *to, const char *from, const struct wf_list 
     }
 }
 
-static TARGET void copy_list(char *to, const char *from, const struct wf_list *list, int64_t first,
-                             int64_t end, enum wf_sides sides)
+static TARGET void copy_list(char *to, const char *from, const struct wf_entries *entries,
+                             int64_t first, int64_t end)
 {
-    if (!list->length)
-        copy_ragged(to, from, list, first, end, sides);
-    else if (sides == WF_TO_LAID)
-        copy_indexed(to, from, list, first, end, WF_TO_LAID);
-    else if (sides == WF_FROM_LAID)
-        copy_indexed(to, from, list, first, end, WF_FROM_LAID);
+    if (entries->length)
+        loops_for(entries->length)->list(to, from, entries, first, end);
     else
-        copy_indexed(to, from, list, first, end, WF_BOTH_LAID);
-}
-
-/* Every move of one size, in `items` items. Both `unit` and `items` are constants. */
-WF_INLINE TARGET const struct wf_move *take_moves(char *to, int64_t to_stride, const char *from,
-                                                  int64_t from_stride, const struct wf_move *move,
-                                                  int unit, int items)
-{
-    for (; move->unit == unit; move++) {
-        char *t = wf_at(to, move->to);
-        const char *f = wf_at(from, move->from);
-
-#pragma GCC unroll 8
-        for (int i = 0; i < items; i++)
-            move_unit(wf_at(t, i * to_stride), wf_at(f, i * from_stride), unit);
-    }
-    return move;
-}
-
-WF_INLINE TARGET void move_items(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                                 const struct wf_move *move, int items)
-{
-    move = take_moves(to, to_stride, from, from_stride, move, 32, items);
-    move = take_moves(to, to_stride, from, from_stride, move, 16, items);
-    move = take_moves(to, to_stride, from, from_stride, move, 8, items);
-    move = take_moves(to, to_stride, from, from_stride, move, 4, items);
-    if (move->unit) {
-        move = take_moves(to, to_stride, from, from_stride, move, 2, items);
-        take_moves(to, to_stride, from, from_stride, move, 1, items);
-    }
-}
-
-/* A few items at a time share the cost of reading the moves, and still stream through memory. */
-static TARGET void copy_moves(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                              int64_t count, const struct wf_move *moves)
-{
-    enum { GROUP = 8 };
-    int64_t i = 0;
-
-    for (; i + GROUP <= count; i += GROUP)
-        move_items(wf_at(to, i * to_stride), to_stride, wf_at(from, i * from_stride), from_stride,
-                   moves, GROUP);
-    for (; i < count; i++)
-        move_items(wf_at(to, i * to_stride), to_stride, wf_at(from, i * from_stride), from_stride,
-                   moves, 1);
+        copy_ragged(to, from, entries, first, end);
 }
 
 /* Blocks of `unit` bytes along the side of a tile: a cache line of them. */
@@ -290,4 +355,4 @@ static TARGET void transpose(char *to, int64_t to_stride, const char *from, int6
     }
 }
 
-const struct wf_copier TABLE = {{copy_run, copy_rows, copy_list}, copy_moves, transpose};
+const struct wf_copier TABLE = {{copy_run, copy_rows, copy_box, copy_list}, transpose};

@@ -82,6 +82,6 @@ const char *wf_type_kernel(const weft_type *type)
     if (walk.method != WF_METHOD_LEAVES)
         return names[walk.method];
     if (list->parts)
-        return "part by part";
+        return list->scattered ? "scattered fields" : "part by part";
     return list->length ? "index list" : "ragged list";
 }

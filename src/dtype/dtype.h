@@ -48,8 +48,17 @@ struct wf_span {
     int64_t bytes, low, high;
 };
 
+int wf_span_of_items(const weft_type *type, int64_t count, struct wf_span *span);
+
 /* Checks a user's type and count. An empty span is all zero. */
-int wf_type_span(const weft_type *type, int64_t count, struct wf_span *span);
+static inline int wf_type_span(const weft_type *type, int64_t count, struct wf_span *span)
+{
+    if (!type || !wf_facts(type)->committed || count != 1)
+        return wf_span_of_items(type, count, span);
+    *span =
+        (struct wf_span){wf_facts(type)->size, wf_facts(type)->true_lb, wf_facts(type)->true_ub};
+    return WEFT_OK;
+}
 
 void wf_pack(const struct wf_view *from, int64_t position, void *packed, int64_t bytes);
 void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes);

@@ -7,8 +7,10 @@
 enum {
     FLAT_BLOCKS = 128,
     FLAT_BLOCKS_A_MEMBER = 8,
-    FLAT_LOOP = 16, /* a longer loop runs faster as a part than as entries of a list */
+    FLAT_LOOP = 32, /* a longer loop runs faster as a part than as entries of a list */
     SPLICED_PARTS = 32,
+    SCATTERED_MIN = 32, /* members */
+    SCATTERED_ITEMS_A_MEMBER = 4,
 };
 
 /* A step of 0 gives every member the same length or type. */
@@ -179,24 +181,48 @@ static void add_parts(struct wf_list *list, const struct member *member)
                          spliced->parts[i].type);
 }
 
+static void add_items(struct wf_list *list, const struct member *member)
+{
+    int64_t offset = member->displacement + member->type->shape.offset;
+
+    for (int64_t i = 0; i < member->length; i++)
+        wf_list_add_part(list, offset + i * member->type->facts.extent, 1, member->type);
+}
+
+/* One of the three ways to put members into a list. */
+struct form {
+    void (*add)(struct wf_list *list, const struct member *member);
+    int64_t capacity;
+};
+
+static struct form choose_form(const struct members *members, const struct survey *survey)
+{
+    if (members->type_step == 0 && survey->filled >= SCATTERED_MIN &&
+        wf_is_scatterable(*members->types)) {
+        int64_t items = survey->size / (*members->types)->facts.size;
+
+        if (items <= SCATTERED_ITEMS_A_MEMBER * survey->filled)
+            return (struct form){add_items, items};
+    }
+    if (survey->filled > 1 && survey->looped <= survey->blocks / 2 &&
+        survey->blocks <= wf_max(FLAT_BLOCKS, FLAT_BLOCKS_A_MEMBER * survey->filled))
+        return (struct form){add_blocks, survey->blocks};
+    return (struct form){add_parts, survey->parts};
+}
+
 static int shape_members(const struct members *members, const struct survey *survey,
                          struct wf_shape *shape)
 {
-    bool flat = survey->filled > 1 && survey->looped <= survey->blocks / 2 &&
-                survey->blocks <= wf_max(FLAT_BLOCKS, FLAT_BLOCKS_A_MEMBER * survey->filled);
-    struct wf_list *list = wf_list_new(flat ? survey->blocks : survey->parts, !flat);
+    struct form form = choose_form(members, survey);
+    struct wf_list *list = wf_list_new(form.capacity, form.add != add_blocks);
 
     if (!list)
         return wf_fail_memory("a datatype's list of blocks");
     for (int64_t i = 0; i < members->count; i++) {
         struct member member = member_at(members, i);
 
-        if (member.length == 0 || member.type->facts.size == 0)
-            continue;
-        if (flat)
-            add_blocks(list, &member);
-        else
-            add_parts(list, &member);
+        if (member.length > 0 && member.type->facts.size > 0)
+            form.add(list, &member);
     }
     return wf_list_to_shape(list, shape);
 }

@@ -11,14 +11,30 @@ enum wf_sides { WF_TO_LAID = 1, WF_FROM_LAID = 2, WF_BOTH_LAID = WF_TO_LAID | WF
 typedef void wf_rows_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                         int64_t count, int64_t length);
 
+/* A loop on both sides. */
+struct wf_level {
+    int64_t count, to_stride, from_stride;
+    int64_t size; /* packed bytes in one turn */
+};
+
+/* `count` turns of levels[1], each of which is all of levels[0] over a block. */
+typedef void wf_box_fn(char *to, const char *from, const struct wf_level *levels, int64_t count);
+
+/* A list's entries on both sides. A side whose offsets are `starts` itself is packed. */
+struct wf_entries {
+    const int64_t *to, *from, *starts;
+    int64_t length; /* of every block, or else 0 and `starts` gives them */
+};
+
 /* Blocks [first, end) of a list. On each side the pointer is where block 0 would be. */
-typedef void wf_list_fn(char *to, const char *from, const struct wf_list *list, int64_t first,
-                        int64_t end, enum wf_sides sides);
+typedef void wf_list_fn(char *to, const char *from, const struct wf_entries *entries, int64_t first,
+                        int64_t end);
 
 /* One way to move data: copying it, or combining it by one operation on one type of element. */
 struct wf_mover {
     wf_reduce_fn *run;
     wf_rows_fn *rows;
+    wf_box_fn *box;
     wf_list_fn *list;
 };
 
@@ -37,19 +53,8 @@ WF_INLINE int64_t wf_first_tile(const char *at, int64_t stride, int64_t count, i
     return side - (int64_t)((uintptr_t)at % WF_CACHE_LINE) / length % side;
 }
 
-/* A piece of an item: 1, 2, 4, 8, 16 or 32 bytes. A list of them is by falling size, and ends with
- * 0. */
-struct wf_move {
-    int64_t to, from;
-    int unit;
-};
-
-typedef void wf_moves_fn(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                         int64_t count, const struct wf_move *moves);
-
 struct wf_copier {
     struct wf_mover mover;
-    wf_moves_fn *moves;
     wf_transpose_fn *transpose;
 };
 

@@ -39,9 +39,11 @@ struct wf_list {
     int64_t count;
     int64_t length; /* of every block; 0 if they differ or are parts */
     int nesting;
+    bool scattered; /* every part is one item of the same type, which wf_is_scatterable() */
     int64_t *offsets;
-    int64_t *starts;       /* each entry's packed position, and then the size */
-    struct wf_part *parts; /* null if every entry is a block */
+    int64_t *starts;                     /* each entry's packed position, and then the size */
+    struct wf_part *parts;               /* null if every entry is a block */
+    _Atomic(struct wf_pass *) passes[3]; /* for each enum wf_sides, built at first use */
 };
 
 struct wf_shape {
@@ -115,6 +117,12 @@ static inline void wf_nest_of(const weft_type *type, int64_t count, struct wf_ne
     nest->depth = depth;
 }
 
+/* A view whose addresses are offsets from its first packed byte. */
+static inline struct wf_view wf_offsets_view(const weft_type *type, int64_t count)
+{
+    return (struct wf_view){wf_at(NULL, -type->shape.offset), count, type};
+}
+
 /* type.c. A draft is a type under construction; weft_type_free() discards one. */
 weft_type *wf_draft(const weft_type *like); /* a copy, or empty for null; null without memory */
 int wf_draft_repeat(weft_type *draft, int64_t count, int64_t stride);
@@ -149,6 +157,17 @@ static inline void wf_list_add_block(struct wf_list *list, int64_t offset, int64
 static inline int64_t wf_list_length(const struct wf_list *list, int64_t entry)
 {
     return list->starts[entry + 1] - list->starts[entry];
+}
+
+enum { WF_SCATTERED_BLOCKS = 16, WF_SCATTERED_LENGTH = 64 };
+
+/* Whether many items at irregular places are best moved one block of the type at a time. */
+static inline bool wf_is_scatterable(const weft_type *type)
+{
+    const struct wf_type_facts *facts = &type->facts;
+
+    return !facts->contiguous && facts->blocks <= WF_SCATTERED_BLOCKS &&
+           facts->size <= facts->blocks * WF_SCATTERED_LENGTH;
 }
 
 /* The entry that holds a packed position. */

@@ -42,6 +42,8 @@ void wf_list_release(struct wf_list *list)
     if (!list || atomic_fetch_sub_explicit(&list->references, 1, memory_order_acq_rel) != 1)
         return;
     truncate_list(list, 0);
+    for (size_t i = 0; i < WF_COUNT(list->passes); i++)
+        free(atomic_load_explicit(&list->passes[i], memory_order_relaxed));
     free(list); /* NOLINT(clang-analyzer-unix.Malloc): the one static list keeps a reference */
 }
 
@@ -52,6 +54,7 @@ int wf_list_seal(struct wf_list *list)
     int nesting = 0;
 
     list->length = list->parts ? 0 : wf_list_length(list, 0);
+    list->scattered = list->parts && wf_is_scatterable(list->parts->type);
     for (int64_t i = 0; i < list->count; i++) {
         int64_t length = wf_list_length(list, i), offset = list->offsets[i];
         struct wf_measure entry = {length, 0, length, offset != end || i == 0};
@@ -62,6 +65,7 @@ int wf_list_seal(struct wf_list *list)
 
             if (status)
                 return status;
+            list->scattered &= type == list->parts->type && list->parts[i].count == 1;
             if (type->shape.list && type->shape.list->nesting > nesting)
                 nesting = type->shape.list->nesting;
         }

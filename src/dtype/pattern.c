@@ -13,13 +13,13 @@ enum {
 /* The places of the item's packed bytes, from the first one's. */
 static void find_places(const weft_type *type, int64_t size, int64_t *places)
 {
-    struct wf_view view = {wf_at(NULL, 0), 1, type};
+    struct wf_view view = wf_offsets_view(type, 1);
     struct iovec run;
 
     for (int64_t done = 0, length; done < size; done += length) {
         wf_lower(&view, done, size - done, &run, 1, &length);
         for (int64_t i = 0; i < length; i++)
-            places[done + i] = (intptr_t)run.iov_base - type->shape.offset + i;
+            places[done + i] = (intptr_t)run.iov_base + i;
     }
 }
 

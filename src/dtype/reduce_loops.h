@@ -5,12 +5,23 @@
 
 enum { LONG_RUN = 512 };
 
-/* Two loops, each of which ends the function that it stands in. */
+/* Three loops, each of which ends the function that it stands in. */
 #define RETURN_ROWS(combine, length)                                                               \
     do {                                                                                           \
         WF_UNROLL_TWICE                                                                            \
         for (int64_t i = 0; i < count; i++)                                                        \
             combine(wf_at(to, (i * to_stride)), wf_at(from, (i * from_stride)), length);           \
+        return;                                                                                    \
+    } while (0)
+
+#define RETURN_BOX(combine, length)                                                                \
+    do {                                                                                           \
+        for (; count > 0;                                                                          \
+             count--, to = wf_at(to, outer.to_stride), from = wf_at(from, outer.from_stride)) {    \
+            for (int64_t i = 0; i < inner.count; i++)                                              \
+                combine(wf_at(to, (i * inner.to_stride)), wf_at(from, (i * inner.from_stride)),    \
+                        length);                                                                   \
+        }                                                                                          \
         return;                                                                                    \
     } while (0)
 
@@ -49,21 +60,30 @@ enum { LONG_RUN = 512 };
         RETURN_ROWS(name##_run, length);                                                           \
     }                                                                                              \
                                                                                                    \
-    static TARGET void name##_list(char *to, const char *from, const struct wf_list *list,         \
-                                   int64_t first, int64_t end, enum wf_sides sides)                \
+    static TARGET void name##_box(char *to, const char *from, const struct wf_level *levels,       \
+                                  int64_t count)                                                   \
     {                                                                                              \
-        const int64_t *offsets = list->offsets, *starts = list->starts;                            \
-        const int64_t *to_offsets = sides & WF_TO_LAID ? offsets : starts;                         \
-        const int64_t *from_offsets = sides & WF_FROM_LAID ? offsets : starts;                     \
-        int64_t length = list->length;                                                             \
+        struct wf_level inner = levels[0], outer = levels[1];                                      \
+        int64_t length = inner.size;                                                               \
+                                                                                                   \
+        TRY_SHORT_BLOCKS(RETURN_BOX, name##_combine, unit, short_blocks);                          \
+        RETURN_BOX(name##_run, length);                                                            \
+    }                                                                                              \
+                                                                                                   \
+    static TARGET void name##_list(char *to, const char *from, const struct wf_entries *entries,   \
+                                   int64_t first, int64_t end)                                     \
+    {                                                                                              \
+        const int64_t *to_offsets = entries->to, *from_offsets = entries->from;                    \
+        const int64_t *starts = entries->starts;                                                   \
+        int64_t length = entries->length;                                                          \
                                                                                                    \
         TRY_SHORT_BLOCKS(RETURN_INDEXED, name##_combine, unit, short_blocks);                      \
-        RETURN_INDEXED(name##_combine, starts[i + 1] - starts[i]);                                 \
+        RETURN_INDEXED(name##_combine, length ? length : starts[i + 1] - starts[i]);               \
     }
 
 #define MOVER(name)                                                                                \
     {                                                                                              \
-        name##_run, name##_rows, name##_list                                                       \
+        name##_run, name##_rows, name##_box, name##_list                                           \
     }
 
 /*

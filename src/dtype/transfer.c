@@ -7,6 +7,7 @@ enum {
     STAGE_BYTES = 8192,       /* stays in the first cache between its two passes */
     STAGE_TILE_BYTES = 32768, /* a transposition needs several of its columns at once */
     COARSE_BLOCK = 1024,      /* from here on, a side is worth following block by block */
+    SMALL_BYTES = 1024,       /* so few are staged sooner than two layouts are lined up */
     RUNS = 32,
 };
 
@@ -88,8 +89,8 @@ static void copy_periods(const struct wf_period *period, const struct wf_walk *i
             end = (position + bytes) / level->size;
 
     stage(in, out, to, from, position, first * level->size - position, 1);
-    wf_moves_run(period->moves, level, wf_at(to, first * level->to_stride),
-                 wf_at(from, first * level->from_stride), end - first);
+    wf_passes_run(period->passes, level, wf_at(to, first * level->to_stride),
+                  wf_at(from, first * level->from_stride), end - first);
     stage(in, out, to, from, end * level->size, position + bytes - end * level->size, 1);
 }
 
@@ -115,8 +116,8 @@ static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct w
         follow_runs(mover, to, from, WF_FROM_LAID, position, bytes);
 }
 
-static WF_NOINLINE void move_pair(const struct wf_mover *mover, const struct wf_view *to,
-                                  const struct wf_view *from, int64_t position, int64_t bytes)
+static WF_NOINLINE void move_planned(const struct wf_mover *mover, const struct wf_view *to,
+                                     const struct wf_view *from, int64_t position, int64_t bytes)
 {
     struct wf_walk walk;
 
@@ -124,6 +125,56 @@ static WF_NOINLINE void move_pair(const struct wf_mover *mover, const struct wf_
         wf_walk_run(&walk, first_byte(to), first_byte(from), position, bytes);
     else
         move_unlike(mover, to, from, position, bytes);
+}
+
+/* The next two move all of `to` and return true, if one call of a kernel can. */
+static bool move_boxes(const struct wf_mover *mover, const struct wf_view *to,
+                       const struct wf_view *from)
+{
+    int64_t leaf = to->type->shape.leaf;
+    struct wf_loop a[2], b[2];
+
+    if (from->type->shape.leaf != leaf || !wf_is_small_box(to->type, to->count, &a[0], &a[1]) ||
+        !wf_is_small_box(from->type, from->count, &b[0], &b[1]) || a[0].count != b[0].count)
+        return false;
+    mover->box(first_byte(to), first_byte(from),
+               (struct wf_level[]){{a[0].count, a[0].stride, b[0].stride, leaf},
+                                   {a[1].count, a[1].stride, b[1].stride, leaf * a[0].count}},
+               a[1].count);
+    return true;
+}
+
+static bool move_lists(const struct wf_mover *mover, const struct wf_view *to,
+                       const struct wf_view *from)
+{
+    const struct wf_list *a = to->type->shape.list, *b = from->type->shape.list;
+
+    if (!a || a->parts || to->count > 1 || to->type->shape.depth > 0 ||
+        !wf_same_lengths(a, b, a->measure.size))
+        return false;
+    mover->list(first_byte(to), first_byte(from),
+                &(struct wf_entries){a->offsets, b->offsets, a->starts, a->length}, 0, a->count);
+    return true;
+}
+
+/* Neither side is one run. */
+static WF_NOINLINE void move_pair(const struct wf_mover *mover, const struct wf_view *to,
+                                  const struct wf_view *from, int64_t position, int64_t bytes)
+{
+    _Alignas(WF_CACHE_LINE) char buffer[SMALL_BYTES];
+
+    if (bytes == to->count * to->type->facts.size &&
+        (move_boxes(mover, to, from) || move_lists(mover, to, from)))
+        return;
+    if (to->type == from->type || wf_same_layout(to, from)) {
+        wf_walk_planned(mover, to->type, to->count, WF_BOTH_LAID, first_byte(to), first_byte(from),
+                        position, bytes);
+    } else if (bytes <= SMALL_BYTES) {
+        wf_pack(from, position, buffer, bytes);
+        transfer(mover, to, WF_TO_LAID, position, buffer, bytes);
+    } else {
+        move_planned(mover, to, from, position, bytes);
+    }
 }
 
 static void move(const struct wf_mover *mover, const struct wf_view *to, const struct wf_view *from,
@@ -138,9 +189,6 @@ static void move(const struct wf_mover *mover, const struct wf_view *to, const s
         transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
     else if (wf_is_one_run(to->type, to->count))
         transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
-    else if (to->type == from->type)
-        wf_walk_items(mover, to->type, to->count, WF_BOTH_LAID, first_byte(to), first_byte(from),
-                      position, bytes);
     else if (wf_is_few_rows(to->type, to->count, &a) && bytes == a.count * length &&
              wf_is_few_rows(from->type, from->count, &b) && from->type->shape.leaf == length)
         mover->rows(first_byte(to), a.stride, first_byte(from), b.stride, a.count, length);

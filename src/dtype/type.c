@@ -181,7 +181,7 @@ int weft_type_true_extent(const weft_type *type, int64_t *lower_bound, int64_t *
     return status;
 }
 
-int wf_type_span(const weft_type *type, int64_t count, struct wf_span *span)
+int wf_span_of_items(const weft_type *type, int64_t count, struct wf_span *span)
 {
     int64_t bytes, low, high, width;
 

@@ -117,9 +117,11 @@ static int64_t some(int64_t most)
     return between(1, wf_max(1, wf_min(most, one_in(2) ? 3 : one_in(2) ? 24 : MEMBERS_MAX)));
 }
 
+static int64_t extra_gap;
+
 static int64_t gap(void)
 {
-    return one_in(4) ? 0 : between(1, one_in(4) ? 40 : 4);
+    return one_in(4) ? 0 : between(1, one_in(4) ? 40 : 4) + extra_gap;
 }
 
 static void make_vector(struct model *model, const struct model *old)
@@ -154,7 +156,8 @@ static void swap_two(int64_t count, int64_t *lengths, int64_t *displacements)
 static void make_indexed(struct model *model, const struct model *old)
 {
     int64_t lengths[MEMBERS_MAX] = {0}, displacements[MEMBERS_MAX] = {0}, gaps[MEMBERS_MAX];
-    int64_t room = room_for(old), count = some(room), most = some(room / wf_max(1, count));
+    int64_t room = room_for(old), count = some(room),
+            most = one_in(4) ? 1 : some(room / wf_max(1, count));
     int64_t period = one_in(3) ? between(1, 4) : MEMBERS_MAX, at = between(-8, 8);
     bool block = one_in(2), bytes = one_in(2);
     int64_t extent = model_extent(old);
@@ -345,4 +348,14 @@ struct model model_random(unsigned basic)
         }
         model_free(&model);
     }
+}
+
+struct model model_spread(unsigned basic, int64_t extra)
+{
+    struct model model;
+
+    extra_gap = extra;
+    model = model_random(basic);
+    extra_gap = 0;
+    return model;
 }

@@ -16,6 +16,10 @@ struct model {
 
 /* A committed type from a random tree of constructors, over `basic` or WF_BASIC_MIXED. */
 struct model model_random(unsigned basic);
+
+/* The same with larger holes: from one seed, the two have like blocks in other places. */
+struct model model_spread(unsigned basic, int64_t extra);
+
 void model_free(struct model *model);
 
 int64_t model_extent(const struct model *model);

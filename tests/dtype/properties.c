@@ -199,17 +199,20 @@ static void reduce_through_packed(const struct side *to, const struct side *from
     guarded_free(&packed);
 }
 
-/* The second side is unrelated, the same type, an equal one built apart, or that made wider. */
+/*
+ * The second side is the same type or an equal one built apart (0), that with a larger extent (1)
+ * or larger holes (2), or unrelated.
+ */
 static void two_sides(int round, unsigned basic, struct side *to, struct side *from)
 {
-    int64_t kinship = between(0, 3);
+    int64_t kinship = between(0, 4);
     struct model first, second;
 
     seed_round(round);
     first = model_random(basic);
-    if (kinship < 2)
+    if (kinship < 3)
         seed_round(round);
-    second = model_random(basic);
+    second = model_spread(basic, kinship == 2);
     if (kinship == 1) {
         weft_type *narrow = second.type;
 
@@ -289,19 +292,20 @@ static __attribute__((format(printf, 1, 2))) void exercise_text(const char *form
     weft_type_free(type);
 }
 
-/* Each length of block, and each short sequence of moves, has a loop of its own. */
+/* Each class of length, and each sequence of up to four moves, has loops of its own. */
 static void every_unrolled_loop_matches(void **state)
 {
     (void)state;
     for (int length = 1; length <= 200; length++) {
         exercise_text("resized(0, 211, %d * byte)", length);
-        exercise_text("hindexed_block(%d, [0, 700, 300], byte)", length);
+        exercise_text("hvector(3, 1, 1500, hvector(7, %d, 211, byte))", length);
+        exercise_text("hindexed_block(%d, [0, 700, 300, 1200, 950], byte)", length);
     }
-    for (int sizes = 0; sizes < 256; sizes++) {
-        int a = 2 << (sizes & 3), b = 2 << (sizes >> 2 & 3), c = 2 << (sizes >> 4 & 3),
-            d = 2 << (sizes >> 6);
+    for (int sizes = 0; sizes < 5 * 5 * 6 * 6; sizes++) {
+        int a = 16 >> sizes % 5, b = 16 >> sizes / 5 % 5, c = 16 >> sizes / 25 % 6,
+            d = 16 >> sizes / 150;
 
-        exercise_text("hindexed([%d, %d, %d, %d], [0, 70, 141, 213], byte)", a & ~2, b & ~2, c, d);
+        exercise_text("hindexed([%d, %d, %d, %d], [0, 70, 141, 213], byte)", a, b, c, d);
     }
 }
 
