@@ -10,6 +10,7 @@ enum verb { PACK, UNPACK, COPY, SUM, VERBS };
 /* The blocks of the layout, in bytes, for loops that follow an index list. */
 struct blocks {
     int count, *offsets, *lengths;
+    int *source_offsets; /* of a copy */
 };
 
 /* Pack writes a packed `to`, unpack and sum read a packed `from`, and copy has layouts on both. */
@@ -19,6 +20,7 @@ struct bench_case {
     const char *name, *layout;
     loop_fn *loops[VERBS]; /* null where a verb does not apply */
     const char *source;    /* of a copy, if it is not the same layout */
+    int64_t count;         /* of items on each side; 0 stands for 1 */
 };
 
 /* The first `application_cases` are shapes from applications; the rest probe other kernels. */

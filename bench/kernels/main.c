@@ -26,7 +26,8 @@ struct trial {
     weft_type *type, *source;
     struct blocks blocks;
     char *to, *from, *expected;
-    int64_t size, chunk;
+    int64_t count, chunk;
+    struct wf_span span;
 };
 
 static void check(int status)
@@ -44,10 +45,11 @@ static void by_hand(const struct trial *trial)
 
 static void by_weft(const struct trial *trial)
 {
-    struct wf_view to = {trial->to, 1, trial->type}, from = {trial->from, 1, trial->source};
+    struct wf_view to = {trial->to, trial->count, trial->type};
+    struct wf_view from = {trial->from, trial->count, trial->source};
 
-    for (int64_t at = 0; at < trial->size; at += trial->chunk) {
-        int64_t bytes = wf_min(trial->chunk, trial->size - at);
+    for (int64_t at = 0; at < trial->span.bytes; at += trial->chunk) {
+        int64_t bytes = wf_min(trial->chunk, trial->span.bytes - at);
 
         if (trial->verb == PACK)
             wf_pack(&from, at, trial->to + at, bytes);
@@ -60,17 +62,40 @@ static void by_weft(const struct trial *trial)
     }
 }
 
-static void make_type(const struct trial *trial)
+static void use_once(weft_type *type)
 {
     const struct wf_wire *wire;
+
+    check(weft_type_commit(type));
+    check(wf_type_wire(type, &wire));
+    weft_type_free(type);
+}
+
+static void make_vector(const struct trial *trial)
+{
+    weft_type *type;
+
+    (void)trial;
+    check(weft_type_vector(16, 16, 64, WEFT_DOUBLE, &type));
+    use_once(type);
+}
+
+static void make_subarray(const struct trial *trial)
+{
     weft_type *type;
 
     (void)trial;
     check(weft_type_subarray(2, (int64_t[]){64, 64}, (int64_t[]){16, 16}, (int64_t[]){1, 1},
                              WEFT_ORDER_C, WEFT_DOUBLE, &type));
-    check(weft_type_commit(type));
-    check(wf_type_wire(type, &wire));
-    weft_type_free(type);
+    use_once(type);
+}
+
+static void find_span(const struct trial *trial)
+{
+    struct wf_span span;
+
+    (void)trial;
+    check(wf_type_span(WEFT_TYPE(DOUBLE_INT), 16, &span));
 }
 
 typedef void step_fn(const struct trial *trial);
@@ -128,7 +153,7 @@ static void fill(char *memory, size_t length, int salt)
 
 static void verify(const struct trial *trial)
 {
-    size_t length = wf_align_up((size_t)wf_facts(trial->type)->true_ub, 4096) + 4096;
+    size_t length = wf_align_up((size_t)trial->span.high, 4096) + 4096;
 
     fill(trial->to, length, 1);
     by_hand(trial);
@@ -139,23 +164,41 @@ static void verify(const struct trial *trial)
         check(wf_fail(WEFT_ERR_TYPE, "%s gives different bytes by hand", trial->subject->name));
 }
 
-static void load(struct trial *trial, const struct bench_case *subject)
+static int list_blocks(const weft_type *type, int64_t items, int *offsets, int *lengths)
 {
     static struct iovec runs[BLOCKS_MAX];
-    static int offsets[BLOCKS_MAX], lengths[BLOCKS_MAX];
     size_t count = BLOCKS_MAX;
     int64_t position = 0;
 
-    trial->subject = subject;
-    check(weft_type_parse(subject->layout, &trial->type));
-    check(weft_type_parse(subject->source ? subject->source : subject->layout, &trial->source));
-    check(weft_type_size(trial->type, &trial->size));
-    check(weft_lower(NULL, 1, trial->type, &position, INT64_MAX, runs, &count));
+    check(weft_lower(NULL, items, type, &position, INT64_MAX, runs, &count));
     for (size_t i = 0; i < count; i++) {
         offsets[i] = (int)(intptr_t)runs[i].iov_base;
         lengths[i] = (int)runs[i].iov_len;
     }
-    trial->blocks = (struct blocks){(int)count, offsets, lengths};
+    return (int)count;
+}
+
+static void load(struct trial *trial, const struct bench_case *subject)
+{
+    static int offsets[BLOCKS_MAX], source_offsets[BLOCKS_MAX], lengths[BLOCKS_MAX];
+
+    trial->subject = subject;
+    trial->count = wf_max(subject->count, 1);
+    check(weft_type_parse(subject->layout, &trial->type));
+    check(weft_type_parse(subject->source ? subject->source : subject->layout, &trial->source));
+    check(wf_type_span(trial->type, trial->count, &trial->span));
+    list_blocks(trial->source, trial->count, source_offsets, lengths);
+    trial->blocks = (struct blocks){list_blocks(trial->type, trial->count, offsets, lengths),
+                                    offsets, lengths, source_offsets};
+}
+
+static void print_kernel(const struct trial *trial)
+{
+    weft_type *items;
+
+    check(weft_type_contiguous(trial->count, trial->type, &items));
+    printf("  %s\n", wf_type_kernel(items));
+    weft_type_free(items);
 }
 
 /* Runs cases [first, end) whose names start with `prefix`, and prints their geometric means. */
@@ -182,7 +225,7 @@ static void run_cases(struct trial *trial, size_t first, size_t end, const char 
             counts[trial->verb]++;
             printf("%10.3f %5.2fx", weft / 1000, ratio);
         }
-        printf("  %s\n", wf_type_kernel(trial->type));
+        print_kernel(trial);
         weft_type_free(trial->type);
         weft_type_free(trial->source);
     }
@@ -221,7 +264,8 @@ int main(int argc, char **argv)
     printf("%-18s%17s%17s%17s%17s  kernel\n", "layout", "pack", "unpack", "copy", "sum");
     run_cases(&trial, 0, application_cases, prefix);
     run_cases(&trial, application_cases, case_count, prefix);
-    printf("create, commit, encode and free a subarray: %.0f ns\n",
-           race(make_type, NULL, &trial, NULL));
+    printf("create, commit, encode and free: a vector %.0f ns, a subarray %.0f ns\n",
+           race(make_vector, NULL, &trial, NULL), race(make_subarray, NULL, &trial, NULL));
+    printf("check the span of 16 items: %.1f ns\n", race(find_span, NULL, &trial, NULL));
     return 0;
 }

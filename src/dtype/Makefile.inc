@@ -1,4 +1,5 @@
 libweft_core_la_SOURCES += \
+	src/dtype/array.c \
 	src/dtype/basic.c \
 	src/dtype/copy_avx2.c \
 	src/dtype/copy_avx512.c \
@@ -39,9 +40,12 @@ libweft_core_la_SOURCES += \
 	src/dtype/tiles.c \
 	src/dtype/transfer.c \
 	src/dtype/type.c \
+	src/dtype/unlike.c \
 	src/dtype/walk.c \
 	src/dtype/walk.h \
-	src/dtype/wire.c
+	src/dtype/wire.h \
+	src/dtype/wire_read.c \
+	src/dtype/wire_write.c
 
 dist_man_MANS += docs/man/weft-layout.7 docs/man/weft_pack.3 docs/man/weft_type_commit.3 \
 	docs/man/weft_type_vector.3

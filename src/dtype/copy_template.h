@@ -172,9 +172,9 @@ WF_INLINE char *step(const char *at, int64_t bytes)
         int64_t length = entries->length;                                                          \
                                                                                                    \
         if (from_offsets == entries->starts)                                                       \
-            EACH_ENTRY(to_offsets[i], i *length, move);                                            \
+            EACH_ENTRY(to_offsets[i], (i * length), move);                                         \
         else if (to_offsets == entries->starts)                                                    \
-            EACH_ENTRY(i *length, from_offsets[i], move);                                          \
+            EACH_ENTRY((i * length), from_offsets[i], move);                                       \
         else                                                                                       \
             EACH_ENTRY(to_offsets[i], from_offsets[i], move);                                      \
     }

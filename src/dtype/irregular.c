@@ -1,13 +1,14 @@
 /* The constructors that list their members: the indexed forms and struct. */
 #include <inttypes.h>
 
-#include "dtype/layout.h"
+#include "dtype/passes.h"
 
 /* Members are copied into the new list only up to these sizes, so it follows the description. */
 enum {
     FLAT_BLOCKS = 128,
     FLAT_BLOCKS_A_MEMBER = 8,
-    FLAT_LOOP = 32, /* a longer loop runs faster as a part than as entries of a list */
+    FLAT_LOOP = 16,      /* a longer loop runs faster as a part than as entries of a list, */
+    FLAT_FINE_LOOP = 32, /* or this if each block is a single move */
     SPLICED_PARTS = 32,
     SCATTERED_MIN = 32, /* members */
     SCATTERED_ITEMS_A_MEMBER = 4,
@@ -109,7 +110,8 @@ static int survey_member(const struct member *member, struct survey *survey, wef
         draft->alignment = type->alignment;
     blocks = facts->dense ? 1 : member->length * facts->blocks;
     survey->blocks += blocks;
-    if (!type->shape.list && blocks > FLAT_LOOP)
+    if (!type->shape.list && blocks > FLAT_LOOP &&
+        (blocks > FLAT_FINE_LOOP || type->shape.leaf > WF_MOVE_MAX))
         survey->looped += blocks;
     survey->parts += spliced ? spliced->count : 1;
     return WEFT_OK;

@@ -113,8 +113,6 @@ extern const wf_mover_table wf_reducers_scalar, wf_reducers_portable, wf_reducer
     wf_reducers_avx512;
 wf_pattern_fn wf_pattern_avx512;
 
-#define WF_UNROLL_TWICE _Pragma("GCC unroll 2")
-
 #define WF_AVX2 __attribute__((target("avx2")))
 #define WF_AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,bmi2")))
 #define WF_AVX512_VBMI __attribute__((target("avx512f,avx512bw,avx512vl,avx512dq,bmi2,avx512vbmi")))

@@ -117,6 +117,11 @@ static inline void wf_nest_of(const weft_type *type, int64_t count, struct wf_ne
     nest->depth = depth;
 }
 
+static inline char *wf_first_byte(const struct wf_view *view)
+{
+    return wf_at(view->base, view->type->shape.offset);
+}
+
 /* A view whose addresses are offsets from its first packed byte. */
 static inline struct wf_view wf_offsets_view(const weft_type *type, int64_t count)
 {
@@ -125,6 +130,7 @@ static inline struct wf_view wf_offsets_view(const weft_type *type, int64_t coun
 
 /* type.c. A draft is a type under construction; weft_type_free() discards one. */
 weft_type *wf_draft(const weft_type *like); /* a copy, or empty for null; null without memory */
+int wf_draft_begin(const weft_type *old, weft_type **type, weft_type **draft); /* checks first */
 int wf_draft_repeat(weft_type *draft, int64_t count, int64_t stride);
 int wf_draft_resize(weft_type *draft, int64_t lb, int64_t extent);
 

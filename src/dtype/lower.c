@@ -77,8 +77,7 @@ size_t wf_lower(const struct wf_view *view, int64_t position, int64_t bytes, str
     struct output out = {.list = list, .max = max, .left = bytes};
 
     if (bytes > 0)
-        lower_items(&out, wf_at(view->base, view->type->shape.offset), view->type, view->count,
-                    position);
+        lower_items(&out, wf_first_byte(view), view->type, view->count, position);
     *covered = bytes - out.left;
     return out.count;
 }

@@ -5,10 +5,12 @@
 
 enum { LONG_RUN = 512 };
 
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
+
 /* Three loops, each of which ends the function that it stands in. */
 #define RETURN_ROWS(combine, length)                                                               \
     do {                                                                                           \
-        WF_UNROLL_TWICE                                                                            \
+        UNROLL_TWICE                                                                               \
         for (int64_t i = 0; i < count; i++)                                                        \
             combine(wf_at(to, (i * to_stride)), wf_at(from, (i * from_stride)), length);           \
         return;                                                                                    \

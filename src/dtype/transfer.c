@@ -1,26 +1,16 @@
-/* Packing, copying and combining: which side leads, and when data has to be staged. */
-#include <string.h>
-
+/* Packing, copying and combining: picks the shortest way from one side to the other. */
 #include "dtype/walk.h"
 
 enum {
-    STAGE_BYTES = 8192,       /* stays in the first cache between its two passes */
-    STAGE_TILE_BYTES = 32768, /* a transposition needs several of its columns at once */
-    COARSE_BLOCK = 1024,      /* from here on, a side is worth following block by block */
-    SMALL_BYTES = 1024,       /* so few are staged sooner than two layouts are lined up */
-    RUNS = 32,
+    SMALL_BYTES = 1024, /* so few are staged sooner than two layouts are lined up */
+    SPLIT_BYTES = 4096, /* of split elements, packed at a time */
 };
-
-static char *first_byte(const struct wf_view *view)
-{
-    return wf_at(view->base, view->type->shape.offset);
-}
 
 /* Between a view and packed bytes, in the direction that `sides` gives. */
 WF_INLINE void transfer(const struct wf_mover *mover, const struct wf_view *view,
                         enum wf_sides sides, int64_t position, const void *packed, int64_t bytes)
 {
-    char *laid = first_byte(view), *stream = wf_at(packed, -position);
+    char *laid = wf_first_byte(view), *stream = wf_at(packed, -position);
     char *to = sides == WF_TO_LAID ? laid : stream, *from = sides == WF_TO_LAID ? stream : laid;
 
     if (bytes > 0)
@@ -37,94 +27,15 @@ void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, i
     transfer(wf_copying(), to, WF_TO_LAID, position, packed, bytes);
 }
 
-static int64_t mean_block(const struct wf_view *view)
-{
-    return view->type->facts.size / view->type->facts.blocks;
-}
-
-/* Each run of `coarse` serves as a packed buffer for `other`. */
-static void follow_runs(const struct wf_mover *mover, const struct wf_view *coarse,
-                        const struct wf_view *other, enum wf_sides sides, int64_t position,
-                        int64_t bytes)
-{
-    struct iovec runs[RUNS];
-    struct wf_walk walk;
-    char *laid = first_byte(other);
-
-    wf_walk_plan(&walk, mover, other->type, other->count, sides, bytes);
-    for (int64_t covered; bytes > 0; bytes -= covered) {
-        size_t count = wf_lower(coarse, position, bytes, runs, RUNS, &covered);
-
-        for (size_t i = 0; i < count; i++) {
-            char *stream = wf_at(runs[i].iov_base, -position);
-
-            wf_walk_run(&walk, sides == WF_TO_LAID ? laid : stream,
-                        sides == WF_TO_LAID ? stream : laid, position, (int64_t)runs[i].iov_len);
-            position += (int64_t)runs[i].iov_len;
-        }
-    }
-}
-
-static WF_NOINLINE void stage(const struct wf_walk *in, const struct wf_walk *out, char *to,
-                              const char *from, int64_t position, int64_t bytes, int64_t element)
-{
-    _Alignas(WF_CACHE_LINE) char buffer[STAGE_TILE_BYTES];
-    bool tiles = in->method == WF_METHOD_TILES || out->method == WF_METHOD_TILES;
-    int64_t chunk = (tiles ? STAGE_TILE_BYTES : STAGE_BYTES) / element * element;
-
-    for (int64_t length; bytes > 0; position += length, bytes -= length) {
-        length = wf_min(chunk, bytes);
-        wf_walk_run(in, wf_at(buffer, -position), from, position, length);
-        wf_walk_run(out, to, wf_at(buffer, -position), position, length);
-    }
-}
-
-/* Whole periods go in one pass, and the ends of the range are staged. */
-static void copy_periods(const struct wf_period *period, const struct wf_walk *in,
-                         const struct wf_walk *out, char *to, const char *from, int64_t position,
-                         int64_t bytes)
-{
-    const struct wf_level *level = &period->level;
-    int64_t first = (position - 1 + level->size) / level->size,
-            end = (position + bytes) / level->size;
-
-    stage(in, out, to, from, position, first * level->size - position, 1);
-    wf_passes_run(period->passes, level, wf_at(to, first * level->to_stride),
-                  wf_at(from, first * level->from_stride), end - first);
-    stage(in, out, to, from, end * level->size, position + bytes - end * level->size, 1);
-}
-
-/* For layouts that have no loops in common. */
-static WF_NOINLINE void move_unlike(const struct wf_mover *mover, const struct wf_view *to,
-                                    const struct wf_view *from, int64_t position, int64_t bytes)
-{
-    int64_t to_block = mean_block(to), from_block = mean_block(from);
-    struct wf_walk in, out;
-    struct wf_period period;
-
-    wf_walk_plan(&in, wf_copying(), from->type, from->count, WF_FROM_LAID, bytes);
-    wf_walk_plan(&out, mover, to->type, to->count, WF_TO_LAID, bytes);
-    if (mover == wf_copying() && wf_period_find(&period, &out, &in, to, from, bytes))
-        copy_periods(&period, &in, &out, first_byte(to), first_byte(from), position, bytes);
-    else if (wf_max(to_block, from_block) < COARSE_BLOCK || in.method == WF_METHOD_TILES ||
-             out.method == WF_METHOD_TILES)
-        stage(&in, &out, first_byte(to), first_byte(from), position, bytes,
-              to->type->facts.element_size);
-    else if (from_block >= to_block)
-        follow_runs(mover, from, to, WF_TO_LAID, position, bytes);
-    else
-        follow_runs(mover, to, from, WF_FROM_LAID, position, bytes);
-}
-
 static WF_NOINLINE void move_planned(const struct wf_mover *mover, const struct wf_view *to,
                                      const struct wf_view *from, int64_t position, int64_t bytes)
 {
     struct wf_walk walk;
 
     if (wf_walk_plan_pair(&walk, mover, to, from, bytes))
-        wf_walk_run(&walk, first_byte(to), first_byte(from), position, bytes);
+        wf_walk_run(&walk, wf_first_byte(to), wf_first_byte(from), position, bytes);
     else
-        move_unlike(mover, to, from, position, bytes);
+        wf_move_unlike(mover, to, from, position, bytes);
 }
 
 /* The next two move all of `to` and return true, if one call of a kernel can. */
@@ -137,7 +48,7 @@ static bool move_boxes(const struct wf_mover *mover, const struct wf_view *to,
     if (from->type->shape.leaf != leaf || !wf_is_small_box(to->type, to->count, &a[0], &a[1]) ||
         !wf_is_small_box(from->type, from->count, &b[0], &b[1]) || a[0].count != b[0].count)
         return false;
-    mover->box(first_byte(to), first_byte(from),
+    mover->box(wf_first_byte(to), wf_first_byte(from),
                (struct wf_level[]){{a[0].count, a[0].stride, b[0].stride, leaf},
                                    {a[1].count, a[1].stride, b[1].stride, leaf * a[0].count}},
                a[1].count);
@@ -152,7 +63,7 @@ static bool move_lists(const struct wf_mover *mover, const struct wf_view *to,
     if (!a || a->parts || to->count > 1 || to->type->shape.depth > 0 ||
         !wf_same_lengths(a, b, a->measure.size))
         return false;
-    mover->list(first_byte(to), first_byte(from),
+    mover->list(wf_first_byte(to), wf_first_byte(from),
                 &(struct wf_entries){a->offsets, b->offsets, a->starts, a->length}, 0, a->count);
     return true;
 }
@@ -167,8 +78,8 @@ static WF_NOINLINE void move_pair(const struct wf_mover *mover, const struct wf_
         (move_boxes(mover, to, from) || move_lists(mover, to, from)))
         return;
     if (to->type == from->type || wf_same_layout(to, from)) {
-        wf_walk_planned(mover, to->type, to->count, WF_BOTH_LAID, first_byte(to), first_byte(from),
-                        position, bytes);
+        wf_walk_planned(mover, to->type, to->count, WF_BOTH_LAID, wf_first_byte(to),
+                        wf_first_byte(from), position, bytes);
     } else if (bytes <= SMALL_BYTES) {
         wf_pack(from, position, buffer, bytes);
         transfer(mover, to, WF_TO_LAID, position, buffer, bytes);
@@ -186,12 +97,12 @@ static void move(const struct wf_mover *mover, const struct wf_view *to, const s
     if (bytes <= 0)
         return;
     if (wf_is_one_run(from->type, from->count))
-        transfer(mover, to, WF_TO_LAID, position, wf_at(first_byte(from), position), bytes);
+        transfer(mover, to, WF_TO_LAID, position, wf_at(wf_first_byte(from), position), bytes);
     else if (wf_is_one_run(to->type, to->count))
-        transfer(mover, from, WF_FROM_LAID, position, wf_at(first_byte(to), position), bytes);
+        transfer(mover, from, WF_FROM_LAID, position, wf_at(wf_first_byte(to), position), bytes);
     else if (wf_is_few_rows(to->type, to->count, &a) && bytes == a.count * length &&
              wf_is_few_rows(from->type, from->count, &b) && from->type->shape.leaf == length)
-        mover->rows(first_byte(to), a.stride, first_byte(from), b.stride, a.count, length);
+        mover->rows(wf_first_byte(to), a.stride, wf_first_byte(from), b.stride, a.count, length);
     else
         move_pair(mover, to, from, position, bytes);
 }
@@ -212,7 +123,7 @@ static WF_NOINLINE void reduce_split(const struct wf_mover *mover, const struct 
                                      const struct wf_view *from, const char *packed,
                                      int64_t position, int64_t bytes)
 {
-    char target[STAGE_BYTES / 2], source[sizeof target];
+    char target[SPLIT_BYTES], source[sizeof target];
     int64_t chunk = sizeof target - sizeof target % to->type->facts.element_size;
 
     for (int64_t done = 0, length; done < bytes; done += length) {

@@ -34,6 +34,16 @@ weft_type *wf_draft(const weft_type *like)
     return draft;
 }
 
+int wf_draft_begin(const weft_type *old, weft_type **type, weft_type **draft)
+{
+    if (!old)
+        return wf_fail(WEFT_ERR_TYPE, "the old datatype is null");
+    if (!type)
+        return wf_fail(WEFT_ERR_ARG, "the pointer for the new datatype is null");
+    *draft = wf_draft(old);
+    return *draft ? WEFT_OK : wf_fail_memory("a datatype");
+}
+
 int wf_draft_repeat(weft_type *draft, int64_t count, int64_t stride)
 {
     if (count == 0) {

@@ -115,6 +115,10 @@ bool wf_walk_plan_pair(struct wf_walk *walk, const struct wf_mover *mover, const
 void wf_walk_run(const struct wf_walk *walk, char *to, const char *from, int64_t position,
                  int64_t bytes);
 
+/* For two layouts that wf_walk_plan_pair() refuses. */
+void wf_move_unlike(const struct wf_mover *mover, const struct wf_view *to,
+                    const struct wf_view *from, int64_t position, int64_t bytes);
+
 /* Plans and runs. */
 void wf_walk_planned(const struct wf_mover *mover, const weft_type *type, int64_t count,
                      enum wf_sides sides, char *to, const char *from, int64_t position,
