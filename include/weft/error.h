@@ -5,7 +5,9 @@
 /* Rises whenever a call, constant or option is added. Nothing is ever removed. */
 #define WEFT_API_VERSION 1
 
+#ifndef WEFT_API
 #define WEFT_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -1,6 +1,12 @@
 libweft_core_la_SOURCES += \
+	src/base/buffer.h \
 	src/base/error.c src/base/error.h \
+	src/base/list.h \
 	src/base/log.c src/base/log.h \
+	src/base/map.c src/base/map.h \
+	src/base/pool.h \
+	src/base/random.h \
 	src/base/settings.c src/base/settings.h \
+	src/base/spin.h \
 	src/base/text.c src/base/text.h \
 	src/base/util.h

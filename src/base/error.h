@@ -6,6 +6,9 @@
 
 enum { WF_ERROR_TEXT = 384 };
 
+/* Not an error: nothing was done for want of room, so make progress and call again. */
+enum { WF_AGAIN = 1 };
+
 /* Sets the text that weft_last_error() returns. Arguments may point into the current text. */
 void wf_error_set(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 

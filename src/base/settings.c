@@ -47,7 +47,7 @@ const struct wf_setting wf_setting_table[] = {
     {"WEFT_BUFFER_MEMORY", "16MiB", "The most memory in bounce buffers for the fabric",
      BYTES(buffer_memory, 1 << 20, INT64_C(1) << 36)},
     {"WEFT_CHUNK", "auto", "One stage of a pipelined transfer on the fabric",
-     BYTES(chunk, 1 << 10, 256 << 10)},
+     BYTES(chunk, WF_CHUNK_MIN, WF_CHUNK_MAX)},
     {"WEFT_BATCH_MAX", "auto", "Transfers up to this size share a message", ANY_BYTES(batch_max)},
     {"WEFT_COPY_MAX", "auto", "Buffers up to this size are copied, not registered",
      ANY_BYTES(copy_max)},

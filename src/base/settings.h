@@ -8,6 +8,8 @@
 /* A size left to the provider's own costs. */
 #define WF_AUTO (-1)
 
+enum { WF_CHUNK_MIN = 1 << 10, WF_CHUNK_MAX = 256 << 10 };
+
 #define WF_FORCE_CHOICES "auto|iovec|bounce|assisted"
 enum wf_force { WF_FORCE_NONE, WF_FORCE_IOVEC, WF_FORCE_BOUNCE, WF_FORCE_ASSISTED };
 enum wf_progress { WF_PROGRESS_THREAD, WF_PROGRESS_MANUAL };

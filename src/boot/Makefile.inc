@@ -1,0 +1,1 @@
+libweft_core_la_SOURCES += src/boot/boot.h src/boot/host.c src/boot/pmix.c

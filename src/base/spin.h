@@ -1,0 +1,25 @@
+/* Busy waiting that gives the core away before long, since ranks may outnumber cores. */
+#ifndef WF_BASE_SPIN_H
+#define WF_BASE_SPIN_H
+
+#include <sched.h>
+
+static inline void wf_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* One turn of a wait for a short critical section. *spins starts at 0. */
+static inline void wf_spin(unsigned *spins)
+{
+    if (++*spins < 64)
+        wf_pause();
+    else
+        sched_yield();
+}
+
+#endif

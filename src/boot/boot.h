@@ -1,0 +1,14 @@
+/* The processes that a launcher started, through PMIx; or this one alone. */
+#ifndef WF_BOOT_BOOT_H
+#define WF_BOOT_BOOT_H
+
+#include <weft/team.h>
+
+/* Fills in the world's rank, size and allgather. The allgather calls `idle` while it waits. */
+int wf_boot_world(void (*idle)(void), struct weft_team_ops *world);
+void wf_boot_close(void);
+
+/* A name that two processes share exactly if they can share memory and local sockets. */
+uint64_t wf_boot_host_id(void);
+
+#endif

@@ -1,0 +1,107 @@
+/* The provider's atomics. Only the fetching forms are used: their completion means delivery. */
+#include "ofi/endpoint.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <string.h>
+
+enum { NONE = -1 };
+
+_Static_assert(3 * WF_ATOMIC_MAX <= WF_POST_SCRATCH, "result, operand and comparand share it");
+
+static int datatype(enum weft_basic basic)
+{
+    switch (basic) {
+    case WEFT_BASIC_INT8:
+        return FI_INT8;
+    case WEFT_BASIC_INT16:
+        return FI_INT16;
+    case WEFT_BASIC_INT32:
+        return FI_INT32;
+    case WEFT_BASIC_INT64:
+        return FI_INT64;
+    case WEFT_BASIC_UINT8:
+        return FI_UINT8;
+    case WEFT_BASIC_UINT16:
+        return FI_UINT16;
+    case WEFT_BASIC_UINT32:
+        return FI_UINT32;
+    case WEFT_BASIC_UINT64:
+        return FI_UINT64;
+    case WEFT_BASIC_FLOAT:
+        return FI_FLOAT;
+    case WEFT_BASIC_DOUBLE:
+        return FI_DOUBLE;
+    default:
+        return NONE;
+    }
+}
+
+static const int operations[] = {
+    [WEFT_OP_REPLACE] = FI_ATOMIC_WRITE,
+    [WEFT_OP_NO_OP] = FI_ATOMIC_READ,
+    [WEFT_OP_SUM] = FI_SUM,
+    [WEFT_OP_PROD] = FI_PROD,
+    [WEFT_OP_MIN] = FI_MIN,
+    [WEFT_OP_MAX] = FI_MAX,
+    [WEFT_OP_LAND] = FI_LAND,
+    [WEFT_OP_LOR] = FI_LOR,
+    [WEFT_OP_LXOR] = FI_LXOR,
+    [WEFT_OP_BAND] = FI_BAND,
+    [WEFT_OP_BOR] = FI_BOR,
+    [WEFT_OP_BXOR] = FI_BXOR,
+};
+
+size_t wf_ofi_atomic_count(enum weft_basic basic, enum weft_op op, bool swap)
+{
+    struct fid_ep *endpoint = wf_endpoint.endpoint;
+    int type = datatype(basic);
+    size_t count = 0;
+
+    if (!wf_fabric->has_atomics || type == NONE)
+        return 0;
+    if (swap)
+        return fi_compare_atomicvalid(endpoint, type, FI_CSWAP, &count) ? 0 : count;
+    if (op >= WF_COUNT(operations) || fi_fetch_atomicvalid(endpoint, type, operations[op], &count))
+        return 0;
+    return count;
+}
+
+int wf_ofi_atomic(const struct wf_atomic *atomic)
+{
+    struct wf_post *post = wf_post_take(atomic->completion);
+    struct fi_msg_atomic message;
+    ssize_t result;
+
+    if (!post)
+        return WF_AGAIN;
+    post->result = (struct fi_ioc){post->scratch, atomic->count};
+    post->operand = (struct fi_ioc){post->scratch + WF_ATOMIC_MAX, atomic->count};
+    post->compare = (struct fi_ioc){(char *)post->operand.addr + WF_ATOMIC_MAX, atomic->count};
+    post->elements = (struct fi_rma_ioc){atomic->address, atomic->count, atomic->key};
+    post->descriptors[0] = wf_scratch_descriptor();
+    post->copy_to = atomic->result;
+    post->copy_bytes = atomic->bytes;
+    if (atomic->operand)
+        memcpy(post->operand.addr, atomic->operand, atomic->bytes);
+    message = (struct fi_msg_atomic){.msg_iov = &post->operand,
+                                     .desc = post->descriptors,
+                                     .iov_count = 1,
+                                     .addr = atomic->peer,
+                                     .rma_iov = &post->elements,
+                                     .rma_iov_count = 1,
+                                     .datatype = datatype(atomic->basic),
+                                     .op = atomic->compare ? FI_CSWAP : operations[atomic->op],
+                                     .context = &post->context};
+    if (atomic->compare) {
+        memcpy(post->compare.addr, atomic->compare, atomic->bytes);
+        result =
+            fi_compare_atomicmsg(wf_endpoint.endpoint, &message, &post->compare, post->descriptors,
+                                 1, &post->result, post->descriptors, 1, FI_COMPLETION);
+    } else {
+        result = fi_fetch_atomicmsg(wf_endpoint.endpoint, &message, &post->result,
+                                    post->descriptors, 1, FI_COMPLETION);
+    }
+    return wf_post_result(post, "an atomic", result);
+}

@@ -1,0 +1,55 @@
+/* Boils fi_info, the quirks and the settings down to what the planner needs. */
+#include "ofi/endpoint.h"
+
+#include "base/settings.h"
+#include "base/util.h"
+
+#include <stdio.h>
+
+static void override(int64_t *cost, int64_t setting)
+{
+    if (setting != WF_AUTO)
+        *cost = setting;
+}
+
+static size_t entries(size_t limit)
+{
+    return limit < 1 ? 1 : limit < WF_IOV_MAX ? limit : WF_IOV_MAX;
+}
+
+void wf_fabric_describe(const struct wf_provider *provider, struct wf_fabric *fabric)
+{
+    const struct fi_info *info = provider->info;
+    const struct wf_settings *settings = wf_settings();
+    const size_t gibibyte = (size_t)1 << 30, largest = info->ep_attr->max_msg_size;
+    struct wf_costs *costs = &fabric->costs;
+
+    *fabric = (struct wf_fabric){
+        .local_entries = entries(info->tx_attr->iov_limit),
+        .remote_entries = entries(info->tx_attr->rma_iov_limit),
+        .transfer_max = (int64_t)(largest < gibibyte ? largest : gibibyte),
+        .registers_local = info->domain_attr->mr_mode & FI_MR_LOCAL,
+        .has_atomics = info->caps & FI_ATOMIC,
+        .reads_follow_writes = (info->tx_attr->msg_order & (FI_ORDER_RAW | FI_ORDER_RMA_RAW)) &&
+                               info->ep_attr->max_order_raw_size >= largest,
+        .delivery = provider->quirks->delivery,
+        .costs = provider->quirks->costs,
+    };
+    snprintf(fabric->provider, sizeof fabric->provider, "%s", info->fabric_attr->prov_name);
+    snprintf(fabric->nic, sizeof fabric->nic, "%s", info->domain_attr->name);
+    snprintf(fabric->version, sizeof fabric->version, "%u.%u", FI_MAJOR(fi_version()),
+             FI_MINOR(fi_version()));
+    snprintf(fabric->dialect, sizeof fabric->dialect, "%s", provider->dialect);
+
+    override(&costs->chunk, settings->chunk);
+    override(&costs->batch_max, settings->batch_max);
+    override(&costs->copy_max, settings->copy_max);
+    override(&costs->iovec_block, settings->iovec_block);
+    override(&costs->remote_block, settings->remote_block);
+
+    /* Buffers that are not pinned cost only what is touched, so leave room for a window's hint. */
+    fabric->chunk_max = fabric->registers_local ? costs->chunk : WF_CHUNK_MAX;
+    fabric->chunk_max = wf_min(fabric->chunk_max, fabric->transfer_max - WF_MESSAGE_OVERHEAD);
+    fabric->chunk_max &= ~(int64_t)(WF_CACHE_LINE - 1);
+    costs->chunk = wf_min(costs->chunk, fabric->chunk_max);
+}

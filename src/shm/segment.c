@@ -1,0 +1,99 @@
+#include "shm/segment.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "base/util.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25 /* Linux 6.1 */
+#endif
+
+static int fail(size_t size, int cause)
+{
+    return wf_fail(WEFT_ERR_NOMEM, "cannot get %zu bytes of shared memory in /dev/shm: %s", size,
+                   strerror(cause));
+}
+
+int wf_segment_create(size_t size, int *file)
+{
+    int created = open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600), cause = 0;
+    struct statvfs space;
+
+    if (created < 0)
+        return fail(size, errno);
+    /* Asking first refuses at once what reserving would refuse only after filling memory. */
+    if (!fstatvfs(created, &space) && space.f_blocks && size / space.f_frsize > space.f_bavail)
+        cause = ENOSPC;
+    else if (ftruncate(created, (off_t)size))
+        cause = errno;
+    if (cause) {
+        close(created);
+        return fail(size, cause);
+    }
+    *file = created;
+    return WEFT_OK;
+}
+
+int wf_segment_reserve(int file, size_t offset, size_t size)
+{
+    /* In steps, since a signal undoes the call that it interrupts, and timers fire often. */
+    for (size_t done = 0; done < size;) {
+        size_t step = size - done < (1 << 20) ? size - done : 1 << 20;
+
+        if (!fallocate(file, 0, (off_t)(offset + done), (off_t)step))
+            done += step;
+        else if (errno != EINTR)
+            return fail(size, errno);
+    }
+    return WEFT_OK;
+}
+
+int wf_segment_map(int file, size_t size, size_t alignment, struct wf_segment *segment)
+{
+    size_t page = (size_t)getpagesize(), slack = alignment > page ? alignment - page : 0, lead;
+    int flags = MAP_FIXED | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+    char *area, *base;
+
+    size = wf_align_up(size, page);
+    area = mmap(NULL, size + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (area == MAP_FAILED)
+        return wf_fail(WEFT_ERR_NOMEM, "cannot map %zu bytes: %s", size, strerror(errno));
+    lead = wf_align_up((uintptr_t)area, alignment) - (uintptr_t)area;
+    base = mmap(area + lead, size, PROT_READ | PROT_WRITE, flags, file, 0);
+    if (base == MAP_FAILED) {
+        wf_error_set("cannot map %zu bytes: %s", size, strerror(errno));
+        munmap(area, size + slack);
+        return WEFT_ERR_NOMEM;
+    }
+    if (lead)
+        munmap(area, lead);
+    if (slack > lead)
+        munmap(base + size, slack - lead);
+    *segment = (struct wf_segment){base, size};
+    return WEFT_OK;
+}
+
+void wf_segment_unmap(struct wf_segment *segment)
+{
+    if (segment->base)
+        munmap(segment->base, segment->size);
+    *segment = (struct wf_segment){0};
+}
+
+void wf_segment_advise_huge(char *base, size_t size, int file)
+{
+    size_t lead = wf_align_up((uintptr_t)base, WF_HUGE_PAGE) - (uintptr_t)base;
+
+    if (!wf_settings()->huge_pages || size < lead + WF_HUGE_PAGE)
+        return;
+    /* /dev/shm is seldom mounted with huge pages, but its pages can be merged on request. */
+    madvise(base + lead, (size - lead) & ~((size_t)WF_HUGE_PAGE - 1),
+            file < 0 ? MADV_HUGEPAGE : MADV_COLLAPSE);
+}

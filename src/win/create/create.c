@@ -1,0 +1,284 @@
+/* Creates a window: two rounds of allgather among ranks that have met before, more the first time.
+ */
+#include "win/create/meeting.h"
+
+#include "base/random.h"
+#include "base/settings.h"
+#include "win/path/paths.h"
+#include "win/runtime.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct request {
+    enum wf_flavor flavor;
+    void *base;
+    int64_t size, unit;
+    const char *const *hints;
+    bool has_outputs;
+};
+
+struct details {
+    int32_t error;
+    bool keyed;
+    struct wf_lacks lacks;
+    uint64_t base, address, key;
+};
+
+struct nic_offer {
+    int32_t error;
+    uint16_t ops[WF_BASIC_COUNT];
+};
+
+static int check_request(const struct request *request)
+{
+    if (!request->has_outputs)
+        return wf_fail(WEFT_ERR_ARG, "the place for the window or its base is null");
+    if (request->size < 0)
+        return wf_fail(WEFT_ERR_SIZE, "a window cannot have size %" PRId64, request->size);
+    if (request->unit < 1 || request->unit > UINT32_MAX)
+        return wf_fail(WEFT_ERR_DISP,
+                       "the displacement unit is %" PRId64 ", but must be from 1 to %" PRIu32,
+                       request->unit, UINT32_MAX);
+    return WEFT_OK;
+}
+
+/* All that can fail before the ranks have heard of each other. */
+static int prepare(const struct wf_meeting *meeting, const struct request *request, weft_win **made,
+                   struct wf_intro *intro)
+{
+    const struct wf_settings *settings = wf_settings();
+    weft_win *win;
+    int error;
+
+    wf_enter();
+    error = wf_runtime_prepare(meeting->rank, meeting->ranks > 1);
+    intro->world_rank = wf_engine.host.world_rank;
+    intro->has_helper = wf_engine.has_helper;
+    wf_leave();
+    if (error || (error = check_request(request)) || (error = wf_random(&intro->nonce)))
+        return error;
+    win = *made = wf_window_new(request->flavor, meeting->rank, meeting->ranks);
+    if (!win)
+        return wf_fail_memory("a window");
+    if ((error = wf_hints_parse(request->hints, &win->hints)))
+        return error;
+    win->base = request->base;
+    win->size = intro->size = request->size;
+    intro->flavor = (uint8_t)request->flavor;
+    intro->path = (uint8_t)settings->path;
+    intro->atomics = (uint8_t)settings->atomics;
+    intro->id = wf_engine.id;
+    intro->host = wf_engine.host_id;
+    intro->unit = (uint32_t)request->unit;
+    intro->alignment = (uint32_t)win->hints.alignment;
+    intro->which_ops = (uint16_t)win->hints.which_ops;
+    intro->shm = settings->shm;
+    intro->noncontiguous = win->hints.noncontiguous;
+    intro->single_elements = win->hints.single_elements && (uintptr_t)request->base % 8 == 0;
+    intro->same_op = win->hints.same_op;
+    return WEFT_OK;
+}
+
+/* Every rank comes to the same verdict, as all read the same records. */
+static int read_intros(const struct wf_meeting *meeting, weft_win *win)
+{
+    const struct wf_intro *first = meeting->intros;
+
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        const struct wf_intro *intro = &meeting->intros[rank];
+
+        if (intro->version != first->version)
+            return wf_fail(WEFT_ERR_PEER, "ranks 0 and %d run different versions of Weft", rank);
+        if (intro->flavor != first->flavor)
+            return wf_fail(WEFT_ERR_FLAVOR, "ranks 0 and %d ask for different kinds of window",
+                           rank);
+        if (first->flavor == WF_FLAVOR_SHARED && intro->host != first->host)
+            return wf_fail(WEFT_ERR_SHARED,
+                           "ranks 0 and %d are on different hosts, so they cannot share memory",
+                           rank);
+        win->on_fabric |= intro->host != first->host || !intro->shm;
+        win->targets[rank].size = intro->size;
+        win->targets[rank].unit = intro->unit;
+        if (!win->hints.path)
+            win->hints.path = intro->path;
+    }
+    win->on_fabric &= meeting->ranks > 1 && first->flavor != WF_FLAVOR_SHARED;
+    return WEFT_OK;
+}
+
+/* The NIC takes atomics only if every rank promises single elements and says which operations. */
+static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
+{
+    struct nic_offer mine = {0};
+    const struct nic_offer *all = meeting->heard;
+    bool same_op = true;
+    int64_t which_ops = 0;
+    int error;
+
+    if (!win->on_fabric || (win->flavor != WF_FLAVOR_CREATE && win->flavor != WF_FLAVOR_ALLOCATE))
+        return WEFT_OK;
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        const struct wf_intro *intro = &meeting->intros[rank];
+
+        if (!intro->single_elements || intro->atomics == WF_ATOMICS_CPU)
+            return WEFT_OK;
+        same_op &= intro->same_op;
+        which_ops |= intro->which_ops;
+    }
+    if (!same_op && which_ops == WF_ALL_OPS)
+        return WEFT_OK;
+    wf_enter();
+    if (!(mine.error = wf_connect_fabric(meeting)))
+        wf_nic_offer(which_ops, same_op, mine.ops);
+    wf_leave();
+    if (!mine.error && !(win->nic_ops = malloc(sizeof mine.ops)))
+        mine.error = wf_fail_memory("a window");
+    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || !win->nic_ops)
+        return error;
+    for (int basic = 0; basic < WF_BASIC_COUNT; basic++) {
+        win->nic_ops[basic] = UINT16_MAX;
+        for (int rank = 0; rank < meeting->ranks; rank++)
+            win->nic_ops[basic] &= all[rank].ops[basic];
+        meeting->apart |= win->nic_ops[basic] != 0;
+    }
+    if (meeting->apart) {
+        win->fast_update_ranks = 0;
+    } else {
+        free(win->nic_ops);
+        win->nic_ops = NULL;
+    }
+    return WEFT_OK;
+}
+
+/* After this the window can serve, since the next round may let other ranks go ahead. */
+static void get_ready(const struct wf_meeting *meeting, weft_win *win, struct details *mine)
+{
+    int error;
+
+    wf_enter();
+    error = win->on_fabric ? wf_connect_fabric(meeting) : WEFT_OK;
+    if (!error)
+        error = wf_connect_contacts(meeting, win, &mine->lacks);
+    wf_leave();
+    error = wf_place(meeting, win, error);
+    wf_enter();
+    if (!error) {
+        wf_hints_settle(win);
+        wf_window_expose(win, win->base, win->size, &win->exposure);
+        error = wf_window_register(win, meeting->intros->nonce);
+    }
+    wf_leave();
+    mine->error = error;
+    mine->keyed = win->exposure.registration;
+    mine->base = (uintptr_t)win->base;
+    mine->address = win->exposure.address;
+    mine->key = win->exposure.key;
+}
+
+static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
+{
+    const struct details *all = meeting->heard;
+    struct wf_lacks anyone = {0};
+
+    wf_enter();
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        struct wf_target *target = &win->targets[rank];
+
+        if (!(wf_state(target) & WF_NEAR)) {
+            target->base = (char *)(uintptr_t)all[rank].address;
+            target->key = all[rank].key;
+            wf_state_change(target, all[rank].keyed ? WF_KEYED : 0, 0);
+        } else if (win->flavor == WF_FLAVOR_CREATE) {
+            target->base = (char *)(uintptr_t)all[rank].base;
+        }
+        anyone.address |= all[rank].lacks.address;
+        anyone.mailbox |= meeting->intros[rank].lacks_mailbox = all[rank].lacks.mailbox;
+    }
+    wf_leave();
+    return anyone;
+}
+
+static int hold_meeting(struct wf_meeting *meeting, const struct request *request, weft_win **made)
+{
+    struct wf_intro intro;
+    struct details details;
+    struct wf_lacks lacks;
+    int error;
+
+    /* Padding travels too. */
+    memset(&intro, 0, sizeof intro);
+    memset(&details, 0, sizeof details);
+    intro.version = WF_WIRE_VERSION;
+    intro.error = prepare(meeting, request, made, &intro);
+    if ((error = wf_meet(meeting, &intro, meeting->intros, sizeof intro)) || intro.error)
+        return error ? error : intro.error;
+    if ((error = read_intros(meeting, *made)) || (error = choose_atomics(meeting, *made)))
+        return error;
+    get_ready(meeting, *made, &details);
+    if ((error = wf_meet(meeting, &details, meeting->heard, sizeof details)))
+        return error;
+    lacks = read_details(meeting, *made);
+    if (lacks.address)
+        error = wf_connect_addresses(meeting, *made);
+    if (!error && lacks.mailbox)
+        error = wf_connect_mailboxes(meeting, *made);
+    return error;
+}
+
+static int create(weft_team *team, const struct request *request, void **base, weft_win **win)
+{
+    struct wf_meeting meeting;
+    weft_win *made = NULL;
+    int error = wf_check_running();
+
+    if (!error && !team)
+        error = wf_fail(WEFT_ERR_ARG, "the team is null");
+    if (error || (error = wf_meeting_open(&meeting, team)))
+        return error;
+    error = hold_meeting(&meeting, request, &made);
+    wf_meeting_close(&meeting);
+    if (error && made) {
+        wf_enter();
+        wf_window_destroy(made);
+        wf_leave();
+    }
+    if (win)
+        *win = error ? NULL : made;
+    if (!error && base)
+        *base = made->base;
+    return error;
+}
+
+int weft_win_create(weft_team *team, void *base, int64_t size, int64_t disp_unit,
+                    const char *const *hints, weft_win **win)
+{
+    return create(team, &(struct request){WF_FLAVOR_CREATE, base, size, disp_unit, hints, win},
+                  NULL, win);
+}
+
+int weft_win_allocate(weft_team *team, int64_t size, int64_t disp_unit, const char *const *hints,
+                      void **base, weft_win **win)
+{
+    return create(team,
+                  &(struct request){WF_FLAVOR_ALLOCATE, NULL, size, disp_unit, hints, win && base},
+                  base, win);
+}
+
+int weft_win_allocate_shared(weft_team *team, int64_t size, int64_t disp_unit,
+                             const char *const *hints, void **base, weft_win **win)
+{
+    return create(team,
+                  &(struct request){WF_FLAVOR_SHARED, NULL, size, disp_unit, hints, win && base},
+                  base, win);
+}
+
+int weft_win_create_dynamic(weft_team *team, const char *const *hints, weft_win **win)
+{
+    return create(team, &(struct request){WF_FLAVOR_DYNAMIC, NULL, 0, 1, hints, win}, NULL, win);
+}
+
+int wf_create_team_window(weft_team *team, weft_win **win)
+{
+    return create(team, &(struct request){WF_FLAVOR_TEAM, NULL, 0, 1, NULL, true}, NULL, win);
+}

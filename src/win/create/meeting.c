@@ -1,0 +1,71 @@
+#include "win/create/meeting.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int wf_meeting_open(struct wf_meeting *meeting, weft_team *team)
+{
+    size_t ranks = (size_t)weft_team_size(team);
+    void *room = ranks <= WF_SMALL_TEAM ? meeting->room
+                                        : malloc(ranks * (sizeof(struct wf_intro) + WF_ROUND_MAX));
+
+    if (!room)
+        return wf_fail_memory("what the ranks tell each other");
+    meeting->team = team;
+    meeting->rank = weft_team_rank(team);
+    meeting->ranks = (int)ranks;
+    meeting->intros = room;
+    meeting->heard = meeting->intros + ranks;
+    meeting->apart = false;
+    return WEFT_OK;
+}
+
+void wf_meeting_close(struct wf_meeting *meeting)
+{
+    if ((char *)meeting->intros != meeting->room)
+        free(meeting->intros);
+}
+
+static int share_cause(struct wf_meeting *meeting, int culprit, int error, const char *own_cause)
+{
+    enum { PART = WF_ERROR_TEXT / 2 };
+    char cause[WF_ERROR_TEXT];
+
+    _Static_assert((int)PART <= (int)WF_ROUND_MAX, "a part is one round's record");
+    for (size_t done = 0; done < WF_ERROR_TEXT; done += PART) {
+        int result = weft_team_allgather(meeting->team, own_cause + done, meeting->heard, PART);
+
+        if (result)
+            return result;
+        memcpy(cause + done, (char *)meeting->heard + (size_t)culprit * PART, PART);
+    }
+    cause[sizeof cause - 1] = '\0';
+    if (culprit == meeting->rank)
+        return wf_fail(error, "%s", cause);
+    return wf_fail(error, "on rank %d: %s", culprit, cause);
+}
+
+int wf_meet(struct wf_meeting *meeting, const void *mine, void *all, size_t bytes)
+{
+    char cause[WF_ERROR_TEXT] = "";
+    int32_t error;
+
+    memcpy(&error, mine, sizeof error);
+    if (error)
+        snprintf(cause, sizeof cause, "%s", weft_last_error());
+    error = weft_team_allgather(meeting->team, mine, all, bytes);
+    for (int rank = 0; rank < meeting->ranks && !error; rank++) {
+        memcpy(&error, (char *)all + (size_t)rank * bytes, sizeof error);
+        if (error)
+            return share_cause(meeting, rank, error, cause);
+    }
+    return error;
+}
+
+int wf_agree(struct wf_meeting *meeting, int error)
+{
+    int32_t mine = error;
+
+    return wf_meet(meeting, &mine, meeting->heard, sizeof mine);
+}

@@ -1,0 +1,95 @@
+/* The collective steps that create a window. Each fails on all ranks alike, or on none. */
+#ifndef WF_WIN_CREATE_MEETING_H
+#define WF_WIN_CREATE_MEETING_H
+
+#include "win/window.h"
+
+/* What a rank tells all others first. Like every record of a round, it starts with its error. */
+struct wf_intro {
+    int32_t error;
+    uint8_t version, flavor, path, atomics;
+    uint64_t id, host, nonce;
+    int64_t size;
+    uint32_t unit, alignment;
+    int32_t world_rank;
+    uint16_t which_ops;
+    bool shm, has_helper, noncontiguous, single_elements, same_op;
+    bool lacks_mailbox; /* filled in from a later round */
+};
+
+enum { WF_ROUND_MAX = 208, WF_SMALL_TEAM = 64 };
+
+struct wf_meeting {
+    weft_team *team;
+    int rank, ranks;
+    struct wf_intro *intros;
+    void *heard; /* the latest round's records, of at most WF_ROUND_MAX bytes */
+    bool apart;  /* even ranks of one host go through the fabric */
+
+    /* A rank without room for the others' records could not tell them so. */
+    alignas(8) char room[WF_SMALL_TEAM * (sizeof(struct wf_intro) + WF_ROUND_MAX)];
+};
+
+/* meeting.c. Without the engine's lock. */
+int wf_meeting_open(struct wf_meeting *meeting, weft_team *team);
+void wf_meeting_close(struct wf_meeting *meeting);
+
+/* Gathers records that start with an int32_t error. Returns the first rank's, with its text. */
+int wf_meet(struct wf_meeting *meeting, const void *mine, void *all, size_t bytes);
+int wf_agree(struct wf_meeting *meeting, int error);
+
+/* Whether messages to `rank` go by mailbox. That depends on the two processes alone. */
+static inline bool wf_shares_mailbox(const struct wf_meeting *meeting, int rank)
+{
+    const struct wf_intro *mine = &meeting->intros[meeting->rank], *theirs = &meeting->intros[rank];
+
+    return rank != meeting->rank && mine->host == theirs->host && mine->shm && theirs->shm;
+}
+
+static inline bool wf_is_near(const struct wf_meeting *meeting, int rank)
+{
+    enum wf_flavor flavor = meeting->intros->flavor;
+
+    return rank == meeting->rank || flavor == WF_FLAVOR_SHARED ||
+           (flavor != WF_FLAVOR_TEAM && !meeting->apart && wf_shares_mailbox(meeting, rank));
+}
+
+/* connect.c */
+
+/* With the lock. Opens the fabric, unless it is open. */
+int wf_connect_fabric(const struct wf_meeting *meeting);
+
+/* What a rank does not know yet about some other. */
+struct wf_lacks {
+    bool address, mailbox;
+};
+
+/* With the lock. Gives each target its peer, and opens this rank's ends of the ways to them. */
+int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks);
+
+/* Collective. */
+int wf_connect_addresses(struct wf_meeting *meeting, const weft_win *win);
+int wf_connect_mailboxes(struct wf_meeting *meeting, const weft_win *win);
+
+/* Sends a file to each rank that `wants` one, and hands `take` those that `expected` ranks send. */
+struct wf_exchange {
+    uint64_t tag;
+    int file;
+    bool (*wants)(const struct wf_meeting *meeting, int rank);
+    bool (*expected)(const struct wf_meeting *meeting, int rank);
+    int (*take)(const struct wf_parcel *parcel, void *context);
+    void *context;
+};
+
+int wf_exchange_files(const struct wf_meeting *meeting, const struct wf_exchange *exchange);
+
+/* placement.c. Maps the host's segment. A rank that comes with an `error` still plays its part. */
+int wf_place(const struct wf_meeting *meeting, weft_win *win, int error);
+
+/* Gives a window with no near ranks but this one its control block. */
+int wf_place_alone(weft_win *win);
+
+/* create.c. Without the lock. */
+int wf_create_team_window(weft_team *team, weft_win **win);
+
+#endif

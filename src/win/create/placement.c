@@ -1,0 +1,173 @@
+/* Lays out and maps a host's segment: every near rank's control block, then their memory. */
+#include "win/create/meeting.h"
+
+#include <unistd.h>
+
+static size_t control_stride(int near_ranks)
+{
+    /* Two lines, since the prefetcher fetches them in pairs. */
+    return wf_align_up(sizeof(struct wf_control) + (size_t)near_ranks, (size_t)2 * WF_CACHE_LINE);
+}
+
+static bool is_allocated(const weft_win *win)
+{
+    return win->flavor == WF_FLAVOR_ALLOCATE || win->flavor == WF_FLAVOR_SHARED;
+}
+
+static int64_t natural_alignment(int64_t size)
+{
+    return size >= WF_HUGE_PAGE ? WF_HUGE_PAGE : size >= getpagesize() ? getpagesize() : 128;
+}
+
+/* Leaves each near target's offset in its base. Returns the segment's size, or 0 if it overflows.
+ */
+static size_t lay_out(const struct wf_meeting *meeting, weft_win *win, size_t *alignment)
+{
+    const struct wf_ranks *near = &win->near;
+    size_t end = (size_t)near->count * win->control_stride, next;
+    bool shared = win->flavor == WF_FLAVOR_SHARED, contiguous = false;
+
+    *alignment = (size_t)getpagesize();
+    for (int i = 0; i < near->count && is_allocated(win); i++) {
+        const struct wf_intro *intro = &meeting->intros[near->at[i]];
+
+        contiguous |= shared && !intro->noncontiguous;
+        *alignment = (size_t)wf_max((int64_t)*alignment,
+                                    wf_max(intro->alignment, natural_alignment(intro->size)));
+    }
+    if (contiguous)
+        end = wf_align_up(end, *alignment);
+    for (int i = 0; i < near->count && is_allocated(win); i++) {
+        const struct wf_intro *intro = &meeting->intros[near->at[i]];
+        int64_t least = wf_max(intro->alignment, shared ? getpagesize() : 1);
+
+        if (!contiguous)
+            end = wf_align_up(end, (size_t)wf_max(least, natural_alignment(intro->size)));
+        win->targets[near->at[i]].base = wf_at(NULL, (int64_t)end);
+        if (__builtin_add_overflow(end, intro->size, &end) || end > PTRDIFF_MAX / 2)
+            return 0;
+    }
+    /* An empty part starts where the next one does. */
+    next = end;
+    for (int i = near->count - 1; i >= 0 && shared; i--) {
+        struct wf_target *target = &win->targets[near->at[i]];
+
+        if (!target->size)
+            target->base = wf_at(NULL, (int64_t)next);
+        next = (uintptr_t)target->base;
+    }
+    return end;
+}
+
+static int first_near(const struct wf_meeting *meeting)
+{
+    int rank = 0;
+
+    while (!wf_is_near(meeting, rank))
+        rank++;
+    return rank;
+}
+
+static bool is_follower(const struct wf_meeting *meeting, int rank)
+{
+    return rank != meeting->rank && wf_is_near(meeting, rank);
+}
+
+static bool is_leader(const struct wf_meeting *meeting, int rank)
+{
+    return wf_is_near(meeting, rank) && rank == first_near(meeting);
+}
+
+static bool nobody(const struct wf_meeting *meeting, int rank)
+{
+    (void)meeting;
+    (void)rank;
+    return false;
+}
+
+static int keep_file(const struct wf_parcel *parcel, void *file)
+{
+    *(int *)file = parcel->file;
+    return WEFT_OK;
+}
+
+/* The first rank of the host makes the file and passes it on; -1 if it could not. */
+static int share_file(const struct wf_meeting *meeting, const weft_win *win, size_t size, int error,
+                      int *file)
+{
+    const bool leads = first_near(meeting) == meeting->rank;
+    struct wf_exchange exchange = {meeting->intros->nonce, -1, nobody, is_leader, keep_file, file};
+    int result;
+
+    if (leads) {
+        if (!error && !(error = wf_segment_create(size, file)))
+            error = wf_segment_reserve(*file, 0, (size_t)win->near.count * win->control_stride);
+        exchange.file = error ? -1 : *file;
+        exchange.wants = is_follower;
+        exchange.expected = nobody;
+    }
+    result = wf_exchange_files(meeting, &exchange);
+    if (error || result)
+        return error ? error : result;
+    /* If the leader failed, its error is the one that the ranks report, as it has the lowest rank.
+     */
+    if (*file < 0)
+        return wf_fail(WEFT_ERR_SYSTEM, "shared memory did not arrive; too many files may be open");
+    return WEFT_OK;
+}
+
+static void point_targets(weft_win *win)
+{
+    for (int i = 0; i < win->near.count; i++) {
+        struct wf_target *target = &win->targets[win->near.at[i]];
+        bool mapped = is_allocated(win) || win->near.at[i] == win->rank;
+
+        target->control = (void *)(win->segment.base + (size_t)i * win->control_stride);
+        if (is_allocated(win))
+            target->base = win->segment.base + (uintptr_t)target->base;
+        wf_state_change(target, WF_NEAR | (mapped ? WF_MAPPED : 0), 0);
+    }
+    win->control = win->targets[win->rank].control;
+    if (is_allocated(win))
+        win->base = win->targets[win->rank].base;
+}
+
+int wf_place(const struct wf_meeting *meeting, weft_win *win, int error)
+{
+    size_t size = 0, alignment = 1;
+    int file = -1, near_ranks = 0;
+
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        if (!wf_is_near(meeting, rank))
+            continue;
+        near_ranks++;
+        error = error ? error : wf_ranks_add(&win->near, rank);
+    }
+    win->control_stride = control_stride(near_ranks);
+    if (!error && !(size = lay_out(meeting, win, &alignment)))
+        error = wf_fail_memory("a window that large");
+    if (near_ranks > 1)
+        error = share_file(meeting, win, size, error, &file);
+    if (!error && file >= 0 && is_allocated(win))
+        error =
+            wf_segment_reserve(file, (uintptr_t)win->targets[win->rank].base, (size_t)win->size);
+    if (!error)
+        error = wf_segment_map(file, size, alignment, &win->segment);
+    if (!error)
+        point_targets(win);
+    if (!error && is_allocated(win))
+        wf_segment_advise_huge(win->base, (size_t)win->size, file);
+    if (file >= 0)
+        close(file);
+    return error;
+}
+
+int wf_place_alone(weft_win *win)
+{
+    int error = wf_ranks_add(&win->near, win->rank);
+
+    win->control_stride = control_stride(1);
+    if (!error && !(error = wf_segment_map(-1, win->control_stride, 1, &win->segment)))
+        point_targets(win);
+    return error;
+}

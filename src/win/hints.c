@@ -1,0 +1,211 @@
+#include "win/hints.h"
+
+#include "base/settings.h"
+#include "base/text.h"
+#include "win/path/plan.h"
+#include "win/window.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COST };
+
+enum fixed {
+    NEVER,
+    AT_CREATION,
+    WITH_NIC_ATOMICS, /* since the ranks chose their scheme by it */
+};
+
+#define FIELD(member) offsetof(struct wf_hints, member)
+
+static const struct hint {
+    const char *key;
+    size_t offset;
+    enum kind kind;
+    enum fixed fixed;
+    const char *choices;
+} table[] = {
+    {"no_locks", FIELD(no_locks), FLAG, NEVER, NULL},
+    {"accumulate_ordering", FIELD(ordering), SET, NEVER, "rar|raw|war|waw"},
+    {"accumulate_ops", FIELD(same_op), CHOICE, WITH_NIC_ATOMICS, "same_op_no_op|same_op"},
+    {"same_size", FIELD(same_size), FLAG, NEVER, NULL},
+    {"same_disp_unit", FIELD(same_unit), FLAG, NEVER, NULL},
+    {"alloc_shared_noncontig", FIELD(noncontiguous), FLAG, AT_CREATION, NULL},
+    {"mpi_minimum_memory_alignment", FIELD(alignment), POWER_OF_TWO, AT_CREATION, NULL},
+    {"mpi_accumulate_granularity", FIELD(granularity), BYTES, NEVER, NULL},
+    {"which_accumulate_ops", FIELD(which_ops), SET, WITH_NIC_ATOMICS,
+     "replace|no_op|sum|prod|min|max|land|lor|lxor|band|bor|bxor|minloc|maxloc|cswap"},
+    {"acc_single_intrinsic", FIELD(single_elements), FLAG, WITH_NIC_ATOMICS, NULL},
+    {"weft_path", FIELD(path), CHOICE, NEVER, WF_FORCE_CHOICES},
+    {"weft_chunk", FIELD(costs.chunk), COST, NEVER, NULL},
+    {"weft_batch_max", FIELD(costs.batch_max), COST, NEVER, NULL},
+    {"weft_copy_max", FIELD(costs.copy_max), COST, NEVER, NULL},
+    {"weft_iovec_block", FIELD(costs.iovec_block), COST, NEVER, NULL},
+    {"weft_remote_block", FIELD(costs.remote_block), COST, NEVER, NULL},
+    {"weft_cma_block", FIELD(cma_block), COST, NEVER, NULL},
+};
+
+_Static_assert(WF_OP_SWAP == (int)WF_OP_COUNT, "cswap follows the operations");
+
+enum { TEXT_ROOM = 96 };
+
+static int64_t *field(struct wf_hints *hints, const struct hint *hint)
+{
+    return (int64_t *)(void *)((char *)hints + hint->offset);
+}
+
+static const struct hint *find(const char *key)
+{
+    int64_t ignored;
+
+    for (size_t i = 0; i < WF_COUNT(table); i++)
+        if (wf_parse_choice(key, table[i].key, &ignored))
+            return &table[i];
+    return NULL;
+}
+
+/* Returns null, or what the value should have been. */
+static const char *convert(const struct hint *hint, const char *text, int64_t *value)
+{
+    switch (hint->kind) {
+    case FLAG:
+        return wf_parse_bool(text, value) ? NULL : "true or false";
+    case CHOICE:
+        return wf_parse_choice(text, hint->choices, value) ? NULL : "one of ";
+    case SET:
+        return wf_parse_choice(text, "none", value) || wf_parse_set(text, hint->choices, value)
+                   ? NULL
+                   : "none, or a list with commas from ";
+    case POWER_OF_TWO:
+        return wf_parse_bytes(text, value) && !(*value & (*value - 1)) && *value <= 1 << 30
+                   ? NULL
+                   : "a power of two, up to 1 GiB";
+    case COST:
+        if (wf_parse_choice(text, "auto", value)) {
+            *value = WF_AUTO;
+            return NULL;
+        }
+        break;
+    case BYTES:
+        break;
+    }
+    return wf_parse_bytes(text, value) ? NULL : "a size in bytes";
+}
+
+static int parse(const struct hint *hint, const char *text, struct wf_hints *hints)
+{
+    int64_t value = 0;
+    const char *wanted = convert(hint, text ? text : "", &value);
+
+    if (wanted)
+        return wf_fail(WEFT_ERR_HINT, "the hint %s is \"%.80s\", but must be %s%s", hint->key,
+                       text ? text : "", wanted, hint->choices ? hint->choices : "");
+    *field(hints, hint) = value;
+    return WEFT_OK;
+}
+
+int wf_hints_parse(const char *const *list, struct wf_hints *hints)
+{
+    int error = WEFT_OK;
+
+    *hints = (struct wf_hints){.ordering = 15, .which_ops = WF_ALL_OPS};
+    for (size_t i = 0; i < WF_COUNT(table); i++)
+        if (table[i].kind == COST)
+            *field(hints, &table[i]) = WF_AUTO;
+    for (; list && list[0] && !error; list += 2) {
+        const struct hint *hint = find(list[0]);
+
+        if (hint)
+            error = parse(hint, list[1], hints);
+    }
+    return error;
+}
+
+void wf_hints_settle(weft_win *win)
+{
+    struct wf_hints *hints = &win->hints;
+    struct wf_hints usual = {.cma_block = wf_plan_cma_block(), .costs.chunk = WF_MAILBOX_CHUNK};
+    int64_t largest_chunk = WF_MAILBOX_CHUNK;
+    bool batches = hints->path == WF_FORCE_NONE || hints->path == WF_FORCE_ASSISTED;
+
+    if (win->on_fabric) {
+        usual.costs = wf_fabric->costs;
+        largest_chunk = wf_fabric->chunk_max;
+    }
+    for (size_t i = 0; i < WF_COUNT(table); i++)
+        if (table[i].kind == COST && *field(hints, &table[i]) == WF_AUTO)
+            *field(hints, &table[i]) = *field(&usual, &table[i]);
+    hints->costs.chunk = wf_min(wf_max(hints->costs.chunk, WF_CHUNK_MIN), largest_chunk);
+    win->batch_max = batches ? wf_min(hints->costs.batch_max, WF_CHUNK_MIN) : 0;
+}
+
+int weft_win_set_hint(weft_win *win, const char *key, const char *value)
+{
+    const struct hint *hint;
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    if (!key)
+        return wf_fail(WEFT_ERR_ARG, "the hint's key is null");
+    hint = find(key);
+    if (!hint || hint->fixed == AT_CREATION || (hint->fixed == WITH_NIC_ATOMICS && win->nic_ops))
+        return WEFT_OK;
+    wf_enter();
+    error = parse(hint, value, &win->hints);
+    wf_hints_settle(win);
+    wf_leave();
+    return error;
+}
+
+static void format(const struct hint *hint, int64_t value, char text[TEXT_ROOM])
+{
+    if (hint->kind == FLAG)
+        snprintf(text, TEXT_ROOM, "%s", value ? "true" : "false");
+    else if (hint->kind == SET && !value)
+        snprintf(text, TEXT_ROOM, "none");
+    else if (hint->choices)
+        wf_format_set(hint->kind == SET ? value : 1 << value, hint->choices, text, TEXT_ROOM);
+    else
+        snprintf(text, TEXT_ROOM, "%" PRId64, value);
+}
+
+static const char *fact(const weft_win *win, size_t index, const char **value)
+{
+    const char *const facts[][2] = {
+        {"mpi_memory_alloc_kinds", "mpi,system"},
+        {"weft_provider", win->on_fabric ? wf_fabric->provider : "none"},
+        {"weft_nic", win->on_fabric ? wf_fabric->nic : "none"},
+        {"weft_libfabric", win->on_fabric ? wf_fabric->version : "none"},
+    };
+
+    if (index >= WF_COUNT(facts))
+        return NULL;
+    *value = facts[index][1];
+    return facts[index][0];
+}
+
+const char *weft_win_hint(weft_win *win, int index, const char **value)
+{
+    char text[TEXT_ROOM], *kept = NULL;
+
+    if (!win || index < 0 || !value)
+        return NULL;
+    if ((size_t)index >= WF_COUNT(table))
+        return fact(win, (size_t)index - WF_COUNT(table), value);
+    wf_enter();
+    if (!win->hints.texts)
+        win->hints.texts = calloc(WF_COUNT(table), TEXT_ROOM);
+    if (win->hints.texts) {
+        kept = win->hints.texts + (size_t)index * TEXT_ROOM;
+        format(&table[index], *field(&win->hints, &table[index]), text);
+        /* Another thread may be reading a text that has not changed. */
+        if (strcmp(kept, text) != 0)
+            memcpy(kept, text, strlen(text) + 1);
+    }
+    wf_leave();
+    *value = kept;
+    return kept ? table[index].key : NULL;
+}

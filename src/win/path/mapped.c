@@ -1,0 +1,68 @@
+/* The target's memory is mapped here: one pass from layout to layout. */
+#include "win/path/paths.h"
+
+#include "win/update.h"
+
+#include <string.h>
+
+static void copy(const struct wf_view *to, const struct wf_view *from, int64_t bytes)
+{
+    if (wf_is_one_run(to) && wf_is_one_run(from))
+        memmove(wf_at(to->base, wf_facts(to->type)->true_lb),
+                wf_at(from->base, wf_facts(from->type)->true_lb), (size_t)bytes);
+    else
+        wf_copy(to, from, 0, bytes);
+}
+
+static void update(const struct wf_access *access, const struct wf_view *target,
+                   struct wf_control *control)
+{
+    const int64_t bytes = access->span.bytes;
+    const int64_t stage =
+        wf_stage_size(bytes, WF_UPDATE_CHUNK, wf_facts(target->type)->element_size);
+
+    for (int64_t position = 0; position < bytes; position += stage) {
+        int64_t part = wf_min(stage, bytes - position);
+
+        wf_update_begin(access->win, control);
+        if (access->verb == WF_FETCH)
+            wf_copy(&access->result, target, position, part);
+        if (access->op == WEFT_OP_REPLACE)
+            wf_copy(target, &access->source, position, part);
+        else if (access->op != WEFT_OP_NO_OP)
+            wf_reduce(target, &access->source, position, part, access->op);
+        wf_update_end(control);
+    }
+}
+
+/* Programs pass one variable as both operand and result, although MPI forbids it. */
+static void fetch_element(const struct wf_access *access, const struct wf_view *target,
+                          struct wf_control *control)
+{
+    char operand[WF_ELEMENT_MAX];
+
+    wf_pack(&access->source, 0, operand, access->span.bytes);
+    wf_update_begin(access->win, control);
+    wf_copy(&access->result, target, 0, access->span.bytes);
+    wf_reduce_packed(target, 0, operand, access->span.bytes, access->op);
+    wf_update_end(control);
+}
+
+void wf_path_mapped(const struct wf_access *access)
+{
+    struct wf_control *control = access->win->targets[access->rank].control;
+    const struct wf_view target = wf_reached_view(access);
+
+    if (access->verb == WF_PUT)
+        copy(&target, &access->source, access->span.bytes);
+    else if (access->verb == WF_GET)
+        copy(&access->result, &target, access->span.bytes);
+    else if (access->verb == WF_SWAP)
+        wf_update_swap(access->win, control, target.base, access->source.base, access->compare,
+                       access->result.base, (size_t)access->span.bytes);
+    else if (access->verb == WF_FETCH && access->source.type &&
+             access->span.bytes <= WF_ELEMENT_MAX)
+        fetch_element(access, &target, control);
+    else
+        update(access, &target, control);
+}

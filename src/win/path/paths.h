@@ -1,0 +1,79 @@
+/* One checked operation, and the ways to carry it out. Each returns once it has issued it all. */
+#ifndef WF_WIN_PATH_PATHS_H
+#define WF_WIN_PATH_PATHS_H
+
+#include "shm/cma.h"
+#include "win/dynamic.h"
+#include "win/link/pending.h"
+#include "win/path/plan.h"
+
+enum wf_verb { WF_PUT, WF_GET, WF_ACCUMULATE, WF_FETCH, WF_SWAP };
+
+struct wf_access {
+    /* What the caller asked for. A view that the verb does not use has no type. */
+    weft_win *win;
+    int rank;
+    enum wf_verb verb;
+    enum weft_op op;
+    struct wf_view source, result;
+    struct wf_view remote; /* its base is an offset in the window */
+    const void *compare;
+    weft_request **request;
+
+    struct wf_span span; /* of `remote` */
+    struct wf_reach reach;
+    struct wf_peer *peer;
+    struct wf_pending *pending; /* begun by the path that needs one; released by its caller */
+};
+
+/* The caller's side of a put or a get. */
+static inline const struct wf_view *wf_local_view(const struct wf_access *access)
+{
+    return access->verb == WF_GET ? &access->result : &access->source;
+}
+
+/* The target's side, at the address that `reach` gives it. */
+static inline struct wf_view wf_reached_view(const struct wf_access *access)
+{
+    struct wf_view view = access->remote;
+
+    view.base = wf_at(view.base, (int64_t)access->reach.shift);
+    return view;
+}
+
+static inline bool wf_is_one_run(const struct wf_view *view)
+{
+    return wf_facts(view->type)->dense || (view->count == 1 && wf_facts(view->type)->contiguous);
+}
+
+/* Stages of at most `chunk` bytes, of whole elements, and even, so that the last is no scrap. */
+static inline int64_t wf_stage_size(int64_t bytes, int64_t chunk, int64_t element)
+{
+    int64_t unit = element * WF_CACHE_LINE <= chunk ? element * WF_CACHE_LINE : element, stages;
+
+    if (bytes <= chunk)
+        return bytes;
+    chunk -= chunk % unit;
+    stages = (bytes - 1) / chunk + 1;
+    return ((bytes - 1) / stages / unit + 1) * unit;
+}
+
+/* These two run without the engine's lock. */
+void wf_path_mapped(const struct wf_access *access);
+enum wf_cma_result wf_path_cma(const struct wf_access *access, pid_t pid);
+
+/* The rest with it, as the peer's issuer. wf_path_rma() is both the direct and the iovec path. */
+int wf_path_rma(struct wf_access *access);
+int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes);
+int wf_path_assisted(struct wf_access *access);
+
+/* Adds the operation to a deferred lock request. Returns WF_AGAIN if it does not fit there. */
+int wf_path_ride(struct wf_access *access);
+
+bool wf_nic_takes(const struct wf_access *access);
+int wf_path_nic(struct wf_access *access);
+
+/* For each basic type, the operations that this rank's NIC may take, given the window's hints. */
+void wf_nic_offer(int64_t which_ops, bool same_op, uint16_t ops[WF_BASIC_COUNT]);
+
+#endif

@@ -1,0 +1,42 @@
+#include "win/stats.h"
+
+#include "base/settings.h"
+#include "ofi/ofi.h"
+#include "win/link/engine.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+uint64_t wf_stats_messages;
+
+/* The paths within a host count as one. */
+static struct {
+    _Atomic int64_t operations, bytes;
+} counts[WF_PATH_MAPPED + 1];
+
+void wf_stats_count(enum wf_path path, int64_t bytes)
+{
+    int64_t row = wf_min(path, WF_PATH_MAPPED);
+
+    atomic_fetch_add_explicit(&counts[row].operations, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&counts[row].bytes, bytes, memory_order_relaxed);
+}
+
+void wf_stats_report(void)
+{
+    int rank = (int)wf_max(wf_engine.host.world_rank, 0);
+
+    if (!wf_settings()->stats)
+        return;
+    for (size_t row = 0; row < WF_COUNT(counts); row++) {
+        int64_t operations = atomic_exchange(&counts[row].operations, 0);
+        int64_t bytes = atomic_exchange(&counts[row].bytes, 0);
+
+        if (operations)
+            fprintf(stderr, "weft: rank=%d provider=%s path=%s ops=%" PRId64 " bytes=%" PRId64 "\n",
+                    rank, wf_fabric ? wf_fabric->provider : "none", wf_path_name((enum wf_path)row),
+                    operations, bytes);
+    }
+    fprintf(stderr, "weft: rank=%d messages=%" PRIu64 "\n", rank, wf_stats_messages);
+    wf_stats_messages = 0;
+}

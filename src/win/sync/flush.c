@@ -1,0 +1,194 @@
+/* The flushes and sync. A target that nothing was sent to costs one look at its state. */
+#include "win/sync/sync.h"
+
+#include "win/link/pending.h"
+#include "win/path/post.h"
+
+int wf_list_dirty(weft_win *win, int rank)
+{
+    int error = wf_ranks_add(&win->dirty, rank);
+
+    if (error)
+        return error;
+    wf_state_change(&win->targets[rank], WF_DIRTY | WF_LISTED, 0);
+    atomic_store_explicit(&win->listed, true, memory_order_relaxed);
+    return WEFT_OK;
+}
+
+/* Sets off what the flush will wait for. */
+static int begin(weft_win *win, int rank, enum wf_flush depth)
+{
+    struct wf_peer *peer = wf_peer_of(win, rank);
+
+    if (depth == WF_FLUSH_ALL)
+        wf_link_ask(peer);
+    else if (depth == WF_FLUSH_BUFFERS)
+        wf_link_send(peer);
+    return depth != WF_FLUSH_BUFFERS && peer->read_behind.due ? wf_post_read_behind(peer) : WEFT_OK;
+}
+
+static int settle_lock(weft_win *win, int rank, enum wf_flush depth)
+{
+    if (wf_deferred(win, rank) ? depth != WF_FLUSH_BUFFERS || wf_deferred_has_results()
+                               : wf_state(&win->targets[rank]) & WF_ACQUIRING)
+        return wf_lock_acquire(win, rank);
+    return win->lost_operations ? wf_fail_death(win, atomic_load(&win->control->dead)) : WEFT_OK;
+}
+
+static int finish(weft_win *win, int rank, enum wf_flush depth)
+{
+    struct wf_peer *peer = wf_peer_of(win, rank);
+    uint64_t written = peer->written;
+    int error;
+
+    if ((error = settle_lock(win, rank, depth)) ||
+        (error = wf_pending_drain(peer, depth == WF_FLUSH_BUFFERS)) ||
+        (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, written))))
+        return error;
+    /* Another thread may have issued more meanwhile, and its own flush must not be cut short. */
+    if (!peer->issuing && wf_list_empty(&peer->pending) && !peer->read_behind.due &&
+        (peer->applied >= peer->written || depth == WF_FLUSH_POSTS) && !wf_deferred(win, rank))
+        wf_state_change(&win->targets[rank], 0, WF_DIRTY);
+    return WEFT_OK;
+}
+
+int wf_flush(weft_win *win, int rank, enum wf_flush depth)
+{
+    int error;
+
+    if (!(wf_state(&win->targets[rank]) & WF_DIRTY))
+        return WEFT_OK;
+    error = begin(win, rank, depth);
+    return error ? error : finish(win, rank, depth);
+}
+
+static void unlist_clean(weft_win *win)
+{
+    struct wf_ranks *dirty = &win->dirty;
+    int kept = 0;
+
+    for (int i = 0; i < dirty->count; i++) {
+        struct wf_target *target = &win->targets[dirty->at[i]];
+
+        if (wf_state(target) & WF_DIRTY)
+            dirty->at[kept++] = dirty->at[i];
+        else
+            wf_state_change(target, 0, WF_LISTED);
+    }
+    dirty->count = kept;
+    atomic_store_explicit(&win->listed, kept > 0, memory_order_release);
+}
+
+int wf_flush_listed(weft_win *win, enum wf_flush depth)
+{
+    const int count = win->dirty.count;
+    int error = WEFT_OK;
+
+    if (!count)
+        return WEFT_OK;
+    win->flushers++;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < count; i++) {
+            int rank = win->dirty.at[i], result = WEFT_OK;
+
+            if (wf_state(&win->targets[rank]) & WF_DIRTY)
+                result = pass ? finish(win, rank, depth) : begin(win, rank, depth);
+            error = result ? result : error;
+        }
+    }
+    if (!--win->flushers)
+        unlist_clean(win);
+    return error;
+}
+
+static WF_NOINLINE int be_courteous(weft_win *win)
+{
+    atomic_store_explicit(&win->until_courtesy, wf_engine.has_helper ? 2048 : 64,
+                          memory_order_relaxed);
+    wf_courtesy();
+    return WEFT_OK;
+}
+
+/* Orders this thread's accesses to mapped memory. A program may spin on this, so it counts. */
+WF_INLINE int order_memory(weft_win *win)
+{
+    unsigned left = atomic_load_explicit(&win->until_courtesy, memory_order_relaxed);
+
+    atomic_thread_fence(memory_order_seq_cst);
+    if (WF_UNLIKELY(!left))
+        return be_courteous(win);
+    atomic_store_explicit(&win->until_courtesy, left - 1, memory_order_relaxed);
+    return WEFT_OK;
+}
+
+static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
+{
+    int error = wf_check_rank(win, rank);
+
+    if (error || rank == WEFT_PROC_NULL)
+        return error;
+    if (!(wf_state_in_epoch(win, &win->targets[rank]) & WF_LOCKED))
+        return wf_fail(WEFT_ERR_SYNC, "cannot flush rank %d outside a lock's epoch", rank);
+    wf_enter();
+    error = wf_flush(win, rank, depth);
+    wf_leave();
+    return error ? error : order_memory(win);
+}
+
+static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    if (!atomic_load(&win->passive))
+        return wf_fail(WEFT_ERR_SYNC, "cannot flush outside a lock's epoch");
+    wf_enter();
+    error = wf_flush_listed(win, depth);
+    wf_leave();
+    return error ? error : order_memory(win);
+}
+
+WF_INLINE bool is_clean(const weft_win *win, int rank)
+{
+    return win && (unsigned)rank < (unsigned)win->ranks &&
+           (wf_state_in_epoch(win, &win->targets[rank]) & (WF_LOCKED | WF_DIRTY)) == WF_LOCKED;
+}
+
+WF_INLINE bool all_are_clean(const weft_win *win)
+{
+    return win && atomic_load_explicit(&win->passive, memory_order_relaxed) &&
+           !atomic_load_explicit(&win->listed, memory_order_acquire);
+}
+
+int weft_win_flush(weft_win *win, int rank)
+{
+    return WF_LIKELY(is_clean(win, rank)) ? order_memory(win) : flush_one(win, rank, WF_FLUSH_ALL);
+}
+
+int weft_win_flush_local(weft_win *win, int rank)
+{
+    return WF_LIKELY(is_clean(win, rank)) ? order_memory(win)
+                                          : flush_one(win, rank, WF_FLUSH_BUFFERS);
+}
+
+int weft_win_flush_all(weft_win *win)
+{
+    return WF_LIKELY(all_are_clean(win)) ? order_memory(win) : flush_every(win, WF_FLUSH_ALL);
+}
+
+int weft_win_flush_local_all(weft_win *win)
+{
+    return WF_LIKELY(all_are_clean(win)) ? order_memory(win) : flush_every(win, WF_FLUSH_BUFFERS);
+}
+
+int weft_win_sync(weft_win *win)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    /* What the helper thread has stored is released with the engine's lock. */
+    (void)atomic_load_explicit(&wf_engine.locked, memory_order_acquire);
+    return order_memory(win);
+}
