@@ -52,3 +52,4 @@ include tests/dtype/Makefile.inc
 include tests/ofi/Makefile.inc
 include tests/strict/Makefile.inc
 include tests/mpi/Makefile.inc
+include tests/rma/Makefile.inc
