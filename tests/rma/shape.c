@@ -117,7 +117,7 @@ struct shape shape_hindexed(int64_t count, const int64_t *lengths, const int64_t
 struct shape shape_struct(int count, const int64_t *displacements, struct shape *members)
 {
     static const int64_t lengths[MOST_MEMBERS] = {1, 1, 1, 1};
-    weft_type *types[MOST_MEMBERS], *type;
+    weft_type *types[MOST_MEMBERS] = {0}, *type;
     int64_t bytes = 0;
 
     for (int i = 0; i < count; i++) {
