@@ -7,9 +7,12 @@
 #if OMPI_MAJOR_VERSION >= 5
 typedef const char text;
 #define TEXT_OF(field) ((field)->string)
+#define LONGEST_KEY OPAL_MAX_INFO_KEY
 #else
 typedef char text;
 #define TEXT_OF(field) (field)
+/* It keeps a second entry under a longer name, and complains of a key that leaves no room. */
+#define LONGEST_KEY (OPAL_MAX_INFO_KEY - sizeof OPAL_INFO_SAVE_PREFIX)
 #endif
 
 const char **wf_osc_hints(opal_info_t *info)
@@ -57,6 +60,10 @@ void wf_osc_subscribe(struct wf_mpi_win *win)
     /* It starts as a copy of what the program asked for, and should hold what is in force. */
     OBJ_RELEASE(subscriber->s_info);
     subscriber->s_info = OBJ_NEW(opal_info_t);
-    for (int i = 0; (key = weft_win_hint(win->weft, i, &value)); i++)
-        opal_infosubscribe_subscribe(subscriber, (text *)key, (text *)value, change);
+    for (int i = 0; (key = weft_win_hint(win->weft, i, &value)); i++) {
+        if (strlen(key) <= LONGEST_KEY)
+            opal_infosubscribe_subscribe(subscriber, (text *)key, (text *)value, change);
+        else
+            opal_info_set(subscriber->s_info, key, value);
+    }
 }
