@@ -11,6 +11,7 @@ bin_SCRIPTS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
+dist_doc_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
@@ -53,3 +54,4 @@ include tests/ofi/Makefile.inc
 include tests/strict/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/rma/Makefile.inc
+include tests/tools/Makefile.inc

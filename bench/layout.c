@@ -176,14 +176,11 @@ bool layout_halo(int64_t edge, bool fetching, struct layout *layout)
 
 static bool refuse_text(const char *text, const char *side)
 {
-    const char *nearest = shape_nearest(text);
+    char cause[1024];
 
-    if (nearest)
-        return refuse("--layout: \"%s\" is unknown; did you mean %s?", text, nearest);
-    if (!strpbrk(text, "(*"))
-        return refuse("--layout: \"%.80s\" is not an element or a shape; --help lists the shapes",
-                      text);
-    return refuse("%s%s", side, weft_last_error());
+    snprintf(cause, sizeof cause, "%s%s", side, weft_last_error());
+    shape_explain(text, cause, sizeof cause);
+    return refuse("%s", cause);
 }
 
 bool layout_parse(const char *text, struct layout *layout)

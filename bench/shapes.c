@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FACE(subsizes, starts) "subarray([130,130,130], " subsizes ", " starts ", double)"
@@ -48,13 +49,24 @@ const struct shape *shape_find(const char *name)
     return NULL;
 }
 
-const char *shape_nearest(const char *word)
+static const char *nearest_shape(const char *word)
 {
     for (size_t distance = 1; distance <= 2 && strlen(word) > 2; distance++)
         for (const struct shape *shape = shapes; shape->name; shape++)
             if (wf_edit_distance(word, strlen(word), shape->name) == distance)
                 return shape->name;
     return NULL;
+}
+
+void shape_explain(const char *text, char *cause, size_t room)
+{
+    const char *nearest = nearest_shape(text);
+
+    if (nearest)
+        snprintf(cause, room, "the layout \"%s\" is unknown; did you mean %s?", text, nearest);
+    else if (!strpbrk(text, "(*>"))
+        snprintf(cause, room,
+                 "the layout \"%.80s\" is not an element or a shape; --help lists the shapes", text);
 }
 
 char *shape_sides(const char *text, const char **origin, const char **target)

@@ -2,6 +2,8 @@
 #ifndef BENCH_SHAPES_H
 #define BENCH_SHAPES_H
 
+#include <stddef.h>
+
 struct shape {
     const char *name, *about, *text;
 };
@@ -12,8 +14,8 @@ extern const struct shape shapes[];
 /* Null if `name` is no shape's. */
 const struct shape *shape_find(const char *name);
 
-/* The name of the shape that `word` was probably meant to be, or null. */
-const char *shape_nearest(const char *word);
+/* `cause` says why `text` did not parse. This replaces it if a shape's name was probably meant. */
+void shape_explain(const char *text, char *cause, size_t room);
 
 /*
  * Layout text for each side, from a shape's name, "ORIGIN -> TARGET", or one layout for both. The

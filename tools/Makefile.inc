@@ -1,0 +1,19 @@
+bin_PROGRAMS += tools/weft-info
+tools_weft_info_SOURCES = tools/info.c tools/info.h tools/info_fabric.c tools/info_layout.c \
+	bench/shapes.c
+tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(top_srcdir)/bench
+tools_weft_info_LDADD = libweft_core.la
+if HAVE_OPENMPI
+tools_weft_info_CPPFLAGS += -DOPENMPI_FRONT_END='"$(componentdir)/mca_osc_weft.so"'
+endif
+if HAVE_MPICH
+tools_weft_info_CPPFLAGS += -DMPICH_FRONT_END='"$(libdir)/libweft-mpich.so"'
+endif
+# The folders are compiled in.
+$(tools_weft_info_OBJECTS): Makefile
+
+dist_man_MANS += docs/man/weft-info.1
+
+EXTRA_DIST += packaging/spack/package.py debian/changelog debian/control debian/copyright \
+	debian/libweft-dev.install debian/libweft1.install debian/rules debian/source/format \
+	debian/weft-mpi.install debian/weft-tools.install

@@ -16,13 +16,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef OPENMPI_FRONT_END
+#define OPENMPI_FRONT_END "not built"
+#endif
+#ifndef MPICH_FRONT_END
+#define MPICH_FRONT_END "not built"
+#endif
+
 enum { EXIT_USAGE = 2 };
 
 void show_line(const char *label, const char *format, ...)
 {
     va_list arguments;
 
-    printf("  %-17s ", label);
+    printf("  %-21s ", label);
     va_start(arguments, format);
     vprintf(format, arguments);
     va_end(arguments);
@@ -57,8 +64,8 @@ int show_build(void)
     show_line("libfabric", "%s", fabric);
     show_line("hwloc", "%s", HWLOC_VERSION);
     show_line("PMIx", "%.*s", (int)strcspn(PMIx_Get_version(), "("), PMIx_Get_version());
-    show_line("for Open MPI", "%s", *OPENMPI_FRONT_END ? OPENMPI_FRONT_END : "not built");
-    show_line("for MPICH", "%s", *MPICH_FRONT_END ? MPICH_FRONT_END : "not built");
+    show_line("for Open MPI", "%s", OPENMPI_FRONT_END);
+    show_line("for MPICH", "%s", MPICH_FRONT_END);
     return WEFT_OK;
 }
 

@@ -1,0 +1,202 @@
+/* weft-info's section about a layout: what each side is, and how a transfer would travel. */
+#include "info.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "ofi/ofi.h"
+#include "ofi/provider_facts.h"
+#include "shapes.h"
+#include "win/path/plan.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct side {
+    const char *text;
+    weft_type *type;
+    struct wf_span span;
+};
+
+struct transfer {
+    struct side origin, target;
+    int64_t count;
+};
+
+/* `whole` is what the user typed, and `role` says which part of it this side is. */
+static int parse_side(struct side *side, int64_t count, const char *whole, const char *role)
+{
+    char cause[1024];
+    int result = weft_type_parse(side->text, &side->type);
+
+    if (result == WEFT_OK)
+        return wf_type_span(side->type, count, &side->span);
+    snprintf(cause, sizeof cause, "%s%s", role, weft_last_error());
+    shape_explain(whole, cause, sizeof cause);
+    return wf_fail(result, "%s", cause);
+}
+
+static int parse_transfer(struct transfer *transfer, const char *whole)
+{
+    struct side *origin = &transfer->origin, *target = &transfer->target;
+    const char *role = origin->text == target->text ? "" : "the origin's ";
+    int result;
+
+    if ((result = parse_side(origin, transfer->count, whole, role)) ||
+        (result = parse_side(target, transfer->count, whole, "the target's ")))
+        return result;
+    if (origin->span.bytes != target->span.bytes)
+        return wf_fail(WEFT_ERR_ARG, "the origin has %" PRId64 " bytes, but the target %" PRId64,
+                       origin->span.bytes, target->span.bytes);
+    return WEFT_OK;
+}
+
+static int show_iovecs(const struct side *side, int64_t count, int64_t most)
+{
+    int64_t position = 0, shown = 0;
+
+    for (; shown < most && position < side->span.bytes; shown++) {
+        struct iovec entry;
+        size_t entries = 1;
+        int result = weft_lower(NULL, count, side->type, &position, INT64_MAX, &entry, &entries);
+
+        if (result < 0)
+            return result;
+        show_line(shown ? "" : "iovecs", "%zu B at %" PRIdPTR, entry.iov_len,
+                  (intptr_t)entry.iov_base);
+    }
+    if (shown && position < side->span.bytes)
+        show_line("", "...");
+    return WEFT_OK;
+}
+
+static int show_side(const char *heading, const struct side *side, int64_t count, int64_t iovecs)
+{
+    const struct wf_type_facts *facts = wf_facts(side->type);
+    int64_t blocks = side->span.bytes ? wf_plan_blocks(side->type, count) : 0, lower, extent;
+    int result = weft_type_extent(side->type, &lower, &extent);
+    char canonical[512];
+
+    if (result < 0)
+        return result;
+    wf_type_describe(side->type, canonical, sizeof canonical);
+    printf("%s: %s\n", heading, side->text);
+    show_line("size", "%" PRId64 " B", facts->size);
+    if (facts->size)
+        show_line("elements", "%s",
+                  facts->basic < WF_BASIC_COUNT ? wf_basic_name(facts->basic) : "of several types");
+    show_line("bounds", "%" PRId64 " to %" PRId64 ", extent %" PRId64, lower, lower + extent,
+              extent);
+    show_line("true bounds", "%" PRId64 " to %" PRId64, facts->true_lb, facts->true_ub);
+    show_line("contiguous", "%s",
+              facts->dense        ? "yes"
+              : facts->contiguous ? "once, but not when repeated"
+                                  : "no");
+    show_line("canonical form", "%s", canonical);
+    show_line("kernel", "%s", wf_type_kernel(side->type));
+    if (blocks)
+        show_line("blocks", "%" PRId64 " in the transfer, of %" PRId64 " B on average", blocks,
+                  side->span.bytes / blocks);
+    return show_iovecs(side, count, iovecs);
+}
+
+static const char *path_text(enum wf_path path)
+{
+    return path == WF_PATH_CMA    ? "local, by cross-process copy"
+           : path == WF_PATH_RING ? "local, through a ring"
+                                  : wf_path_name(path);
+}
+
+/* Verbs that follow one another with the same answer share a line. */
+static void show_paths(struct wf_question question)
+{
+    static const char *const verbs[] = {"put", "get", "accumulate"};
+    struct wf_plan plans[WF_COUNT(verbs)];
+    char label[32] = "";
+
+    for (size_t verb = 0; verb < WF_COUNT(verbs); verb++) {
+        question.verb = (enum weft_verb)verb;
+        plans[verb] = wf_plan(&question);
+    }
+    for (size_t verb = 0; verb < WF_COUNT(verbs); verb++) {
+        size_t used = strlen(label);
+
+        snprintf(label + used, sizeof label - used, "%s%s", used ? ", " : "", verbs[verb]);
+        if (verb + 1 < WF_COUNT(verbs) && strcmp(plans[verb].reason, plans[verb + 1].reason) == 0)
+            continue;
+        show_line(label, "%s: %s", path_text(plans[verb].path), plans[verb].reason);
+        *label = '\0';
+    }
+}
+
+static void show_paths_on_host(struct wf_question question)
+{
+    printf("Paths within a host, to an allocated or shared window\n");
+    question.place = WF_PLACE_MAPPED;
+    show_paths(question);
+
+    printf("Paths within a host, to a created or dynamic window\n");
+    question.place = WF_PLACE_HOST;
+    question.may_cma = wf_settings()->cma;
+    question.cma_block = wf_plan_cma_block();
+    show_paths(question);
+}
+
+static int show_paths_on_fabric(struct wf_question question)
+{
+    struct wf_provider provider;
+    struct wf_fabric fabric;
+    int result = wf_provider_choose(0, &provider);
+
+    if (result < 0)
+        return result;
+    wf_fabric_describe(&provider, &fabric);
+    wf_provider_release(&provider);
+    printf("Paths through libfabric's %s, to an allocated window\n", fabric.provider);
+    question.place = WF_PLACE_FABRIC;
+    question.keyed = question.holes_readable = true;
+    question.registers_local = fabric.registers_local;
+    question.costs = &fabric.costs;
+    show_paths(question);
+    return WEFT_OK;
+}
+
+static int show_transfer(const struct transfer *transfer, int64_t iovecs)
+{
+    const struct side *origin = &transfer->origin, *target = &transfer->target;
+    const bool same = origin->text == target->text;
+    const int64_t count = transfer->count;
+    struct wf_question question;
+    int result;
+
+    if ((result = show_side(same ? "Layout" : "Origin", origin, count, iovecs)) ||
+        (!same && (result = show_side("Target", target, count, iovecs))))
+        return result;
+    if (!origin->span.bytes) {
+        printf("No path: the transfer holds no data\n");
+        return WEFT_OK;
+    }
+    question = (struct wf_question){.bytes = origin->span.bytes,
+                                    .origin_blocks = wf_plan_blocks(origin->type, count),
+                                    .target_blocks = wf_plan_blocks(target->type, count),
+                                    .target_span = target->span.high - target->span.low,
+                                    .force = (enum wf_force)wf_settings()->path};
+    if (wf_settings()->shm)
+        show_paths_on_host(question);
+    return show_paths_on_fabric(question);
+}
+
+int show_layout(const char *text, int64_t count, int64_t iovecs)
+{
+    struct transfer transfer = {.count = count};
+    char *texts = shape_sides(text, &transfer.origin.text, &transfer.target.text);
+    int result = texts ? parse_transfer(&transfer, text) : wf_fail_memory("a layout");
+
+    if (result == WEFT_OK)
+        result = show_transfer(&transfer, iovecs);
+    weft_type_free(transfer.origin.type);
+    weft_type_free(transfer.target.type);
+    free(texts);
+    return result;
+}
