@@ -71,6 +71,9 @@ size_t wf_ofi_atomic_count(enum weft_basic basic, enum weft_op op, bool swap)
 int wf_ofi_atomic(const struct wf_atomic *atomic)
 {
     struct wf_post *post = wf_post_take(atomic->completion);
+    /* Without the flag, cxi answers while the new value is still in the NIC's cache. */
+    uint64_t flags =
+        FI_COMPLETION | (wf_endpoint.provider.quirks->nic_atomics ? FI_DELIVERY_COMPLETE : 0);
     struct fi_msg_atomic message;
     ssize_t result;
 
@@ -98,10 +101,10 @@ int wf_ofi_atomic(const struct wf_atomic *atomic)
         memcpy(post->compare.addr, atomic->compare, atomic->bytes);
         result =
             fi_compare_atomicmsg(wf_endpoint.endpoint, &message, &post->compare, post->descriptors,
-                                 1, &post->result, post->descriptors, 1, FI_COMPLETION);
+                                 1, &post->result, post->descriptors, 1, flags);
     } else {
         result = fi_fetch_atomicmsg(wf_endpoint.endpoint, &message, &post->result,
-                                    post->descriptors, 1, FI_COMPLETION);
+                                    post->descriptors, 1, flags);
     }
     return wf_post_result(post, "an atomic", result);
 }

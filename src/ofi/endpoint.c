@@ -17,7 +17,7 @@ int wf_ofi_result(const char *call, ssize_t result)
     if (result == -FI_EAGAIN)
         return WF_AGAIN;
     return wf_fail(WEFT_ERR_FABRIC, "%s failed on provider %s, NIC %s: %s", call,
-                   wf_fabric->provider, wf_fabric->nic, fi_strerror((int)-result));
+                   wf_fabric->provider, wf_fabric->nic, wf_ofi_explain(result).text);
 }
 
 /* For calls that cannot be retried. */

@@ -31,6 +31,13 @@ int wf_queue_open(void);
 void wf_queue_close(void);
 
 /* memory.c */
+struct wf_explanation {
+    char text[160];
+};
+
+/* libfabric's words for a failure, and the limit on pinned memory where that may be the cause. */
+struct wf_explanation wf_ofi_explain(ssize_t result);
+
 int wf_register(const void *base, size_t size, uint64_t access, struct fid_mr **registration);
 
 /* Weft's own memory, registered if the provider needs that. */

@@ -8,16 +8,26 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+struct wf_explanation wf_ofi_explain(ssize_t result)
+{
+    struct wf_explanation explanation;
+    struct rlimit locked;
+
+    /* Queues are pinned too, so any call can meet the limit. A limit of 0 gives EPERM. */
+    if ((result == -FI_ENOMEM || result == -FI_EPERM) && !getrlimit(RLIMIT_MEMLOCK, &locked) &&
+        locked.rlim_cur != RLIM_INFINITY)
+        snprintf(explanation.text, sizeof explanation.text,
+                 "%s; RLIMIT_MEMLOCK (ulimit -l) is %llu KiB", fi_strerror((int)-result),
+                 (unsigned long long)locked.rlim_cur >> 10);
+    else
+        snprintf(explanation.text, sizeof explanation.text, "%s", fi_strerror((int)-result));
+    return explanation;
+}
+
 static int fail(size_t size, int result)
 {
-    struct rlimit locked;
-    char limit[80] = "";
-
-    if (!getrlimit(RLIMIT_MEMLOCK, &locked) && locked.rlim_cur != RLIM_INFINITY)
-        snprintf(limit, sizeof limit, "; RLIMIT_MEMLOCK (ulimit -l) is %llu KiB",
-                 (unsigned long long)locked.rlim_cur >> 10);
-    return wf_fail(WEFT_ERR_NOMEM, "provider %s cannot register %zu bytes: %s%s",
-                   wf_fabric->provider, size, fi_strerror(-result), limit);
+    return wf_fail(WEFT_ERR_NOMEM, "provider %s cannot register %zu bytes: %s", wf_fabric->provider,
+                   size, wf_ofi_explain(result).text);
 }
 
 static int choose_key(const struct fi_domain_attr *domain, uint64_t *key)

@@ -28,7 +28,7 @@ static const struct wf_quirks table[] = {
         .credential_variable = "SLINGSHOT_VNIS",
         .advice = "the launcher must grant a VNI (SLINGSHOT_VNIS), also to a job on one node",
         .costs = NIC_RMA_COSTS,
-        .source = "prov/cxi/src/cxip_{info,rma,nic}.c",
+        .source = "prov/cxi/src/cxip_{atomic,info,nic,rma}.c",
     },
     {
         /* Ahead of opx, which drives the same NIC, as in libfabric's own order. */

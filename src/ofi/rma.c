@@ -107,6 +107,7 @@ static ssize_t issue(struct wf_post *post, const struct wf_transfer *transfer)
 int wf_ofi_transfer(struct wf_transfer *transfer)
 {
     struct wf_post *post = wf_post_take(transfer->completion);
+    int result;
 
     if (!post)
         return WF_AGAIN;
@@ -114,6 +115,8 @@ int wf_ofi_transfer(struct wf_transfer *transfer)
         wf_post_return(post);
         return WF_UNREGISTERED;
     }
-    return wf_post_result(post, transfer->read ? "an RMA read" : "an RMA write",
-                          issue(post, transfer));
+    result = wf_post_result(post, transfer->read ? "an RMA read" : "an RMA write",
+                            issue(post, transfer));
+    /* cxi and gni pin a buffer as it is posted. A refusal for any other cause will recur. */
+    return result < 0 && !transfer->buffer ? WF_UNREGISTERED : result;
 }

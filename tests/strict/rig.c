@@ -117,9 +117,10 @@ void rig_atomic(enum fi_datatype datatype, enum fi_op op, size_t count, uint64_t
                                 1,        datatype,  op, rig.contexts, 0};
 
     if (op == FI_CSWAP)
-        POST(fi_compare_atomicmsg(rig.ep, &msg, &compare, &rig.desc, 1, &result, &rig.desc, 1, 0));
+        POST(fi_compare_atomicmsg(rig.ep, &msg, &compare, &rig.desc, 1, &result, &rig.desc, 1,
+                                  FI_DELIVERY_COMPLETE));
     else
-        POST(fi_fetch_atomicmsg(rig.ep, &msg, &result, &rig.desc, 1, 0));
+        POST(fi_fetch_atomicmsg(rig.ep, &msg, &result, &rig.desc, 1, FI_DELIVERY_COMPLETE));
 }
 
 static _Noreturn void run_child(const struct rig_case *test)

@@ -35,6 +35,9 @@ static void check_atomic(const struct endpoint *endpoint, const struct call *cal
     if (options.profile->aligned_results && call->verb != ATOMIC &&
         (uintptr_t)call->result.iov->iov_base % size)
         breach("a NIC atomic with a misaligned result");
+    if (options.profile->fetch_needs_flag && call->verb != ATOMIC && call->op != FI_ATOMIC_READ &&
+        !(call->flags & FI_DELIVERY_COMPLETE))
+        breach("a fetching atomic without FI_DELIVERY_COMPLETE may stay in the NIC's cache");
 }
 
 /* Returns the transfer's length. */
@@ -82,6 +85,15 @@ static bool must_retry(struct endpoint *endpoint, const struct call *call)
     if (endpoint->in_flight >= TX_DEPTH || one_in(16) || (endpoint->next_id == 0 && !one_in(8)))
         endpoint->stalled = true;
     return endpoint->stalled;
+}
+
+static bool pinning_fails(const struct call *call, size_t length)
+{
+    const struct list *local = call->verb == READ ? &call->result : &call->source;
+
+    return options.profile->pins_when_posting && (call->verb == READ || call->verb == WRITE) &&
+           length > options.profile->inject_size && !(local->desc && *local->desc) &&
+           fault_strikes(&options.registration);
 }
 
 static bool completes_early(const struct call *call)
@@ -136,6 +148,8 @@ ssize_t origin_post(struct endpoint *endpoint, struct call *call)
 
     if (must_retry(endpoint, call))
         return -FI_EAGAIN;
+    if (pinning_fails(call, length))
+        return -FI_ENOMEM;
     sabotage(call, &order);
 
     struct operation *operation = operation_start(endpoint, call);

@@ -135,12 +135,13 @@ static const struct profile profiles[] = {
         .credential = CREDENTIAL_OPX,
     },
     {
-        /* prov/cxi/src/cxip_info.c, cxip_mr.c, prov/cxi/include/cxip.h */
+        /* prov/cxi/src/cxip_{atomic,info,mr,rma}.c, prov/cxi/include/cxip.h */
         .name = "cxi",
         .provider = "cxi",
         .domain = "cxi0",
         .mr_needed = FI_MR_ENDPOINT | FI_MR_ALLOCATED,
         .mr_if_offered = FI_MR_PROV_KEY,
+        .pins_when_posting = true,
         .key_size = 8,
         .iov_limit = 1,
         .inject_size = 192,
@@ -149,16 +150,18 @@ static const struct profile profiles[] = {
         .order_only_if_asked = true,
         .waw_size = SIZE_MAX,
         .nic_atomics = true,
+        .fetch_needs_flag = true,
         .atomic_types = cxi_types,
         .waiting = WAIT_FD,
         .credential = CREDENTIAL_CXI,
     },
     {
-        /* prov/gni/src/gnix_fabric.c, gnix_ep.c */
+        /* prov/gni/src/gnix_{ep,fabric,rma}.c */
         .name = "gni",
         .provider = "gni",
         .domain = "/sys/class/gni/kgni0",
         .mr_needed = BASIC,
+        .pins_when_posting = true,
         .key_size = 8,
         .iov_limit = 8,
         .rma_local_iov_limit = 1,

@@ -22,6 +22,7 @@ struct profile {
     uint64_t mode;
     int mr_needed, mr_if_offered;
     size_t key_size;
+    bool pins_when_posting; /* an RMA buffer that has no descriptor */
 
     size_t iov_limit;           /* as reported */
     size_t rma_local_iov_limit; /* where RMA takes fewer local entries than reported */
@@ -37,6 +38,7 @@ struct profile {
     bool rma_needs_polling; /* of the target */
     bool nic_atomics;       /* else the target's CPU runs them as it polls */
     bool aligned_results;   /* of fetching atomics */
+    bool fetch_needs_flag;  /* else it completes before its update is in memory */
     size_t atomic_bytes;    /* a call; 0 is one element */
     /* A bit for each datatype that takes the operation. */
     unsigned (*atomic_types)(enum fi_op op);
