@@ -3,16 +3,21 @@ TESTS += tests/ofi/signals
 tests_ofi_signals_LDADD = libweft_core.la
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/ofi/choice tests/ofi/nic
-TESTS += tests/ofi/choice tests/ofi/nic
+check_PROGRAMS += tests/ofi/choice tests/ofi/nic tests/ofi/plans
+TESTS += tests/ofi/choice tests/ofi/nic tests/ofi/plans
 tests_ofi_choice_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_choice_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_ofi_nic_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_nic_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_ofi_plans_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_ofi_plans_LDADD = libweft_core.la $(CMOCKA_LIBS)
 endif
 
 # For the suites.
-check_PROGRAMS += tests/ofi/cache
+check_PROGRAMS += tests/ofi/cache tests/ofi/pinning
 tests_ofi_cache_LDADD = libweft_core.la
-EXTRA_DIST += tests/ofi/softroce
-EXTRA_DIST += docs/providers.md
+tests_ofi_pinning_LDADD = $(RMA_TEST_LIBS)
+tests_ofi_pinning_LDFLAGS = -no-install
+
+EXTRA_DIST += tests/ofi/common.sh tests/ofi/providers.suite \
+	tests/ofi/softroce tests/ofi/verbs.suite docs/providers.md

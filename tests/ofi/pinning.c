@@ -143,7 +143,7 @@ static void origin_read_only(void)
 /* The limit binds only a process without CAP_IPC_LOCK, and only on a provider that pins. */
 static void nothing_more_can_be_pinned(void)
 {
-    struct window window = window_open(2 * MIB, NULL);
+    struct window window = window_open(2 * MIB, NULL), unpinned;
     char *out = map(NULL, 4 * MIB), *in = map(NULL, 4 * MIB);
     struct rlimit before, low;
 
@@ -153,12 +153,9 @@ static void nothing_more_can_be_pinned(void)
     setrlimit(RLIMIT_MEMLOCK, &low);
     check_blocks(&window, 1, 2 * MIB, out, in);
     check_blocks(&window, 8, 256 * KIB, out, in);
-    if (getenv("TEST_PINS")) {
-        weft_win *refused;
-
-        REFUSED(weft_win_create(world, out, 4 * MIB, 1, NULL, &refused), WEFT_ERR_NOMEM,
-                "RLIMIT_MEMLOCK");
-    }
+    unpinned = window_open(2 * MIB, NULL);
+    check_blocks(&unpinned, 8, 256 * KIB, out, in);
+    window_close(&unpinned);
     setrlimit(RLIMIT_MEMLOCK, &before);
     check_blocks(&window, 1, 2 * MIB, out, in);
     munmap(out, 4 * MIB);

@@ -16,5 +16,14 @@ tests_strict_breaches_LDADD = $(FABRIC_LIBS)
 tests_strict_behaviour_SOURCES = tests/strict/behaviour.c tests/strict/rig.c tests/strict/rig.h
 tests_strict_behaviour_LDADD = $(FABRIC_LIBS)
 
-TESTS += tests/strict/layer.sh
-EXTRA_DIST += tests/strict/.clang-format tests/strict/layer.sh tests/strict/under
+# Linked with the library's objects, so that the linker can redirect their allocations alone.
+check_PROGRAMS += tests/strict/faults
+tests_strict_faults_SOURCES = tests/strict/faults.c tests/strict/job.c tests/strict/job.h \
+	tests/strict/workload.c tests/strict/workload.h
+tests_strict_faults_LDADD = libweft_core.la
+tests_strict_faults_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
+	-Wl,--wrap=posix_memalign,--wrap=strdup,--wrap=mmap
+
+TESTS += tests/strict/layer.sh tests/strict/teeth.sh
+EXTRA_DIST += tests/strict/.clang-format tests/strict/README.md tests/strict/faults.suite \
+	tests/strict/layer.sh tests/strict/profiles.suite tests/strict/teeth.sh tests/strict/under
