@@ -3,3 +3,38 @@ AM_TESTS_ENVIRONMENT = export BUILD='$(abs_top_builddir)';
 
 EXTRA_DIST += tests/support/hosts tests/support/launch tests/support/loopback.sh \
 	tests/support/steps.sh
+
+check_PROGRAMS += tests/support/forbid-cma
+tests_support_forbid_cma_LDADD =
+
+TESTS += tests/base/manual.test
+EXTRA_DIST += tests/base/manual.test
+
+if HAVE_CMOCKA
+UNIT_TESTS = tests/base/settings tests/base/text tests/trust/messages tests/trust/segments
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+tests_base_settings_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_base_text_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_trust_messages_SOURCES = tests/trust/messages.c tests/trust/target.c tests/trust/target.h
+tests_trust_messages_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_trust_segments_LDADD = libweft_core.la $(CMOCKA_LIBS)
+endif
+
+check_PROGRAMS += tests/checkers/lockfree
+TESTS += tests/checkers/lockfree
+tests_checkers_lockfree_SOURCES = tests/checkers/lockfree.c
+nodist_tests_checkers_lockfree_SOURCES = tests/checkers/thread_mailbox.c
+tests_checkers_lockfree_CPPFLAGS = $(AM_CPPFLAGS) -Dwf_segment_create=own_create \
+	-Dwf_segment_reserve=own_reserve -Dwf_segment_map=own_map -Dwf_segment_unmap=own_unmap \
+	-Dwf_bell_ring=own_ring
+CLEANFILES += tests/checkers/thread_mailbox.c
+tests/checkers/thread_mailbox.c: src/shm/mailbox.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	sed 's/^static struct {/static _Thread_local struct {/' $(top_srcdir)/src/shm/mailbox.c >$@
+
+# For the suites.
+check_PROGRAMS += tests/faults/disturb tests/faults/victim tests/limits/cost tests/limits/size
+EXTRA_DIST += dev tests/checkers/coverage.suite tests/checkers/leaks.supp \
+	tests/checkers/sanitizers.suite tests/checkers/variant.sh tests/demo/structs.c \
+	tests/faults/faults.suite tests/limits/scale.suite tests/limits/size.suite tests/trust/fuzz.c

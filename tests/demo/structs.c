@@ -88,8 +88,9 @@ int main(int argc, char **argv)
     wrong = rank == 0 ? count_wrong(fetched, 3) : rank == 1 ? count_wrong(exposed, 2) : 0;
     MPI_Allreduce(MPI_IN_PLACE, &wrong, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (rank == 0)
-        printf("%d structs of { double; int; }: put %.0f us, get %.0f us (median of %d), %d wrong\n",
-               COUNT, put, get, ROUNDS, wrong);
+        printf(
+            "%d structs of { double; int; }: put %.0f us, get %.0f us (median of %d), %d wrong\n",
+            COUNT, put, get, ROUNDS, wrong);
     MPI_Type_free(&type);
     MPI_Finalize();
     return wrong != 0;

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CELLS = 30000 };

@@ -86,8 +86,9 @@ static _Noreturn void be_the_victim(int (*wait)(void), char *command)
     char shell[] = "sh", option[] = "-c";
     pid_t child;
 
-    EQUAL(posix_spawnp(&child, shell, NULL, NULL, (char *[]){shell, option, command, NULL}, environ),
-          0);
+    EQUAL(
+        posix_spawnp(&child, shell, NULL, NULL, (char *[]){shell, option, command, NULL}, environ),
+        0);
     if (wait == transfer) {
         OK(weft_win_lock_all(window.win, 0));
         while (exchange_with(0) == WEFT_OK)

@@ -77,7 +77,8 @@ static void move_blocks(const char *what, int64_t bytes, int64_t block, int64_t 
         cells[i] = me == 0 ? i : -1;
     const int64_t before = restart_peak(), items = block == stride ? bytes : bytes / block;
     OK(weft_type_contiguous(block, WEFT_BYTE, &one));
-    OK(block == stride ? weft_type_dup(WEFT_BYTE, &type) : weft_type_resized(one, 0, stride, &type));
+    OK(block == stride ? weft_type_dup(WEFT_BYTE, &type)
+                       : weft_type_resized(one, 0, stride, &type));
     OK(weft_type_commit(type));
     OK(weft_win_create(world, cells, me == 1 ? 8 * count : 0, 1, NULL, &win));
     OK(weft_win_fence(win, 0));
