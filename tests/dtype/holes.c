@@ -52,6 +52,8 @@ static void holes_may_be_unmapped(void **state)
         "vector(21, 3, 4, int)",
         "random(40, 1..70, 1..9, byte)",
         "random(40, 3, 1..4, int)",
+        "random(40, 1, 1..3, hindexed([1, 3], [0, 8], int))",
+        "hvector(5, 1, 300, vector(7, 3, 5, int))",
         "hvector(5, 1, 8, vector(19, 1, 9, int64))",
     };
 
@@ -85,7 +87,7 @@ struct worker {
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    struct wf_view view = {worker->cells, CELLS, worker->type};
+    struct wf_view view = {worker->cells, CELLS / wf_facts(worker->type)->size, worker->type};
     char written[CELLS], found[CELLS];
 
     worker->lost = wf_type_wire(worker->type, &worker->wire) != WEFT_OK;
@@ -100,15 +102,14 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* The threads also race to build the type's pattern and wire form. */
-static void holes_may_be_another_threads(void **state)
+/* The threads also race to build the type's pattern, passes and wire form. */
+static void share_cells(const char *layout)
 {
-    static char cells[THREADS * CELLS];
-    weft_type *type = parsed("resized(0, 2, byte)");
+    static char cells[2 * THREADS * CELLS];
+    weft_type *type = parsed(layout);
     struct worker workers[THREADS];
     pthread_t threads[THREADS];
 
-    (void)state;
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (struct worker){.type = type, .cells = cells + i};
         assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
@@ -119,6 +120,13 @@ static void holes_may_be_another_threads(void **state)
         assert_ptr_equal(workers[i].wire, workers[0].wire);
     }
     weft_type_free(type);
+}
+
+static void holes_may_be_another_threads(void **state)
+{
+    (void)state;
+    share_cells("resized(0, 2, byte)");
+    share_cells("resized(0, 14, hindexed_block(1, [0, 2, 6, 12], byte))");
 }
 
 int main(void)
