@@ -94,8 +94,7 @@ static void find_span(const struct trial *trial)
 {
     struct wf_span span;
 
-    (void)trial;
-    check(wf_type_span(WEFT_TYPE(DOUBLE_INT), 16, &span));
+    check(wf_type_span(WEFT_TYPE(DOUBLE_INT), trial->count, &span));
 }
 
 typedef void step_fn(const struct trial *trial);
@@ -266,6 +265,7 @@ int main(int argc, char **argv)
     run_cases(&trial, application_cases, case_count, prefix);
     printf("create, commit, encode and free: a vector %.0f ns, a subarray %.0f ns\n",
            race(make_vector, NULL, &trial, NULL), race(make_subarray, NULL, &trial, NULL));
+    trial.count = 16;
     printf("check the span of 16 items: %.1f ns\n", race(find_span, NULL, &trial, NULL));
     return 0;
 }

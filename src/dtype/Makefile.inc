@@ -1,6 +1,7 @@
 libweft_core_la_SOURCES += \
 	src/dtype/array.c \
 	src/dtype/basic.c \
+	src/dtype/compare.c \
 	src/dtype/copy_avx2.c \
 	src/dtype/copy_avx512.c \
 	src/dtype/copy_portable.c \
@@ -49,4 +50,3 @@ libweft_core_la_SOURCES += \
 
 dist_man_MANS += docs/man/weft-layout.7 docs/man/weft_pack.3 docs/man/weft_type_commit.3 \
 	docs/man/weft_type_vector.3
-EXTRA_DIST += docs/datatypes.md

@@ -43,20 +43,53 @@ struct wf_view {
     const weft_type *type;
 };
 
+static inline bool wf_is_one_run(const struct wf_view *view)
+{
+    return wf_facts(view->type)->dense || (view->count == 1 && wf_facts(view->type)->contiguous);
+}
+
+/* Each returns true on overflow. */
+#define wf_add(a, b, sum) __builtin_add_overflow(a, b, sum)
+#define wf_subtract(a, b, difference) __builtin_sub_overflow(a, b, difference)
+#define wf_multiply(a, b, product) __builtin_mul_overflow(a, b, product)
+
+/* Widens [*low, *high) to hold `count` >= 1 copies, `stride` apart. True on overflow. */
+static inline bool wf_widen(int64_t *low, int64_t *high, int64_t count, int64_t stride)
+{
+    int64_t reach;
+
+    if (wf_multiply(count - 1, stride, &reach))
+        return true;
+    return reach < 0 ? wf_add(*low, reach, low) : wf_add(*high, reach, high);
+}
+
 /* The packed size of some items, and the offsets [low, high) that hold their data. */
 struct wf_span {
     int64_t bytes, low, high;
 };
 
-int wf_span_of_items(const weft_type *type, int64_t count, struct wf_span *span);
+/* Names what wf_type_span() found wrong. */
+int wf_span_fail(const weft_type *type, int64_t count);
 
 /* Checks a user's type and count. An empty span is all zero. */
 static inline int wf_type_span(const weft_type *type, int64_t count, struct wf_span *span)
 {
-    if (!type || !wf_facts(type)->committed || count != 1)
-        return wf_span_of_items(type, count, span);
-    *span =
-        (struct wf_span){wf_facts(type)->size, wf_facts(type)->true_lb, wf_facts(type)->true_ub};
+    const struct wf_type_facts *facts = wf_facts(type);
+    int64_t bytes, low, high, width;
+
+    *span = (struct wf_span){0};
+    if (!type || !facts->committed || count < 0)
+        return wf_span_fail(type, count);
+    if (count == 0 || facts->size == 0)
+        return WEFT_OK;
+    bytes = facts->size;
+    low = facts->true_lb;
+    high = facts->true_ub;
+    if (count > 1 &&
+        (wf_multiply(count, bytes, &bytes) || wf_widen(&low, &high, count, facts->extent) ||
+         wf_subtract(high, low, &width)))
+        return wf_span_fail(type, count);
+    *span = (struct wf_span){bytes, low, high};
     return WEFT_OK;
 }
 

@@ -68,21 +68,6 @@ struct weft_type {
 
 #define wf_fail_overflow() wf_fail(WEFT_ERR_COUNT, "the datatype's size or bounds overflow 64 bits")
 
-/* Each returns true on overflow. */
-#define wf_add(a, b, sum) __builtin_add_overflow(a, b, sum)
-#define wf_subtract(a, b, difference) __builtin_sub_overflow(a, b, difference)
-#define wf_multiply(a, b, product) __builtin_mul_overflow(a, b, product)
-
-/* Widens [*low, *high) to hold `count` >= 1 copies, `stride` apart. True on overflow. */
-static inline bool wf_widen(int64_t *low, int64_t *high, int64_t count, int64_t stride)
-{
-    int64_t reach;
-
-    if (wf_multiply(count - 1, stride, &reach))
-        return true;
-    return reach < 0 ? wf_add(*low, reach, low) : wf_add(*high, reach, high);
-}
-
 /* Whether a loop of this stride only continues `inner`. */
 static inline bool wf_continues(const struct wf_loop *inner, int64_t stride)
 {

@@ -1,85 +1,10 @@
-/* Compares the layouts of two sides, and lines their loops up into one walk. */
-#include <string.h>
-
+/* Lines the loops of two sides up into one walk. */
 #include "dtype/walk.h"
 
 enum {
     SPLIT_LENGTH = 64, /* a block is cut to match the other side's if those are this long */
     SPLIT_PIECES = 16, /* or if the loop over the pieces is */
-    COMPARED_MAX = 64, /* entries of two lists that any call may compare */
 };
-
-WF_INLINE bool same_numbers(const int64_t *a, const int64_t *b, int64_t count)
-{
-    int64_t differences = 0;
-
-    if (count > 8)
-        return memcmp(a, b, (size_t)count * sizeof *a) == 0;
-    for (int64_t i = 0; i < count; i++)
-        differences |= a[i] ^ b[i];
-    return differences == 0;
-}
-
-/* Gives up after *budget entries, so that comparing never costs more than the call's own work. */
-WF_INLINE bool same_lengths(const struct wf_list *a, const struct wf_list *b, int64_t *budget)
-{
-    if (!a || !b || !a->parts != !b->parts || a->count != b->count || a->length != b->length)
-        return false;
-    if (a->scattered && b->scattered)
-        return a->measure.size == b->measure.size;
-    return a->length ||
-           ((*budget -= a->count) >= 0 && same_numbers(a->starts + 1, b->starts + 1, a->count));
-}
-
-static bool same_parts(const struct wf_list *a, const struct wf_list *b, int64_t *budget);
-
-WF_INLINE bool same_list(const struct wf_list *a, const struct wf_list *b, int64_t *budget)
-{
-    return a == b || (same_lengths(a, b, budget) && (*budget -= a->count) >= 0 &&
-                      same_numbers(a->offsets, b->offsets, a->count) &&
-                      (!a->parts || same_parts(a, b, budget)));
-}
-
-WF_INLINE bool same_shape(const struct wf_shape *x, const struct wf_shape *y, int64_t *budget)
-{
-    if (x->leaf != y->leaf || x->depth != y->depth)
-        return false;
-    for (int d = 0; d < x->depth; d++) {
-        if (x->loops[d].count != y->loops[d].count || x->loops[d].stride != y->loops[d].stride)
-            return false;
-    }
-    return same_list(x->list, y->list, budget);
-}
-
-/* The lists' entries are known to have the same sizes. */
-static bool same_parts(const struct wf_list *a, const struct wf_list *b, int64_t *budget)
-{
-    int64_t count = a->scattered && b->scattered ? 1 : a->count;
-
-    for (const struct wf_part *x = a->parts, *y = b->parts; x < a->parts + count; x++, y++) {
-        bool again = x > a->parts && x[-1].type == x->type && y[-1].type == y->type;
-
-        if ((x->count > 1 && x->type->facts.extent != y->type->facts.extent) ||
-            (!again && !same_shape(&x->type->shape, &y->type->shape, budget)))
-            return false;
-    }
-    return true;
-}
-
-bool wf_same_layout(const struct wf_view *to, const struct wf_view *from)
-{
-    int64_t budget = 2 * COMPARED_MAX;
-
-    return (to->count == 1 || to->type->facts.extent == from->type->facts.extent) &&
-           same_shape(&to->type->shape, &from->type->shape, &budget);
-}
-
-bool wf_same_lengths(const struct wf_list *a, const struct wf_list *b, int64_t bytes)
-{
-    int64_t budget = COMPARED_MAX + (a && bytes >= a->measure.size ? 2 * a->count : 0);
-
-    return a == b || (same_lengths(a, b, &budget) && (!a->parts || same_parts(a, b, &budget)));
-}
 
 /* One side's loops, used up from the inside. */
 struct loops {
@@ -147,18 +72,16 @@ static bool same_loops(const struct wf_nest *a, const struct wf_nest *b)
 }
 
 bool wf_walk_plan_pair(struct wf_walk *walk, const struct wf_mover *mover, const struct wf_view *to,
-                       const struct wf_view *from, int64_t bytes)
+                       const struct wf_view *from, int64_t position, int64_t bytes)
 {
     const struct wf_list *list = to->type->shape.list, *other = from->type->shape.list;
     struct wf_nest a, b;
     int64_t longer;
     bool same;
 
-    if (!wf_same_lengths(list, other, bytes))
+    if (!wf_same_lengths(list, other, position, bytes))
         return false;
-    /* A long list runs as fast from two sets of offsets, which then need no comparing. */
-    same = list == other || (list->count <= COMPARED_MAX &&
-                             same_numbers(list->offsets, other->offsets, list->count));
+    same = wf_same_offsets(list, other);
     wf_nest_of(to->type, to->count, &a);
     wf_nest_of(from->type, from->count, &b);
     if (same && same_loops(&a, &b)) {

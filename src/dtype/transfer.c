@@ -32,7 +32,7 @@ static WF_NOINLINE void move_planned(const struct wf_mover *mover, const struct 
 {
     struct wf_walk walk;
 
-    if (wf_walk_plan_pair(&walk, mover, to, from, bytes))
+    if (wf_walk_plan_pair(&walk, mover, to, from, position, bytes))
         wf_walk_run(&walk, wf_first_byte(to), wf_first_byte(from), position, bytes);
     else
         wf_move_unlike(mover, to, from, position, bytes);
@@ -61,7 +61,7 @@ static bool move_lists(const struct wf_mover *mover, const struct wf_view *to,
     const struct wf_list *a = to->type->shape.list, *b = from->type->shape.list;
 
     if (!a || a->parts || to->count > 1 || to->type->shape.depth > 0 ||
-        !wf_same_lengths(a, b, a->measure.size))
+        !wf_same_lengths(a, b, 0, a->measure.size))
         return false;
     mover->list(wf_first_byte(to), wf_first_byte(from),
                 &(struct wf_entries){a->offsets, b->offsets, a->starts, a->length}, 0, a->count);
@@ -96,9 +96,9 @@ static void move(const struct wf_mover *mover, const struct wf_view *to, const s
 
     if (bytes <= 0)
         return;
-    if (wf_is_one_run(from->type, from->count))
+    if (wf_is_one_run(from))
         transfer(mover, to, WF_TO_LAID, position, wf_at(wf_first_byte(from), position), bytes);
-    else if (wf_is_one_run(to->type, to->count))
+    else if (wf_is_one_run(to))
         transfer(mover, from, WF_FROM_LAID, position, wf_at(wf_first_byte(to), position), bytes);
     else if (wf_is_few_rows(to->type, to->count, &a) && bytes == a.count * length &&
              wf_is_few_rows(from->type, from->count, &b) && from->type->shape.leaf == length)

@@ -191,25 +191,13 @@ int weft_type_true_extent(const weft_type *type, int64_t *lower_bound, int64_t *
     return status;
 }
 
-int wf_span_of_items(const weft_type *type, int64_t count, struct wf_span *span)
+int wf_span_fail(const weft_type *type, int64_t count)
 {
-    int64_t bytes, low, high, width;
-
     if (!type)
         return fail_null();
     if (!type->facts.committed)
         return wf_fail(WEFT_ERR_TYPE, "the datatype is not committed");
     if (count < 0)
         return wf_fail(WEFT_ERR_COUNT, "the count %" PRId64 " is negative", count);
-    if (count == 0 || type->facts.size == 0) {
-        *span = (struct wf_span){0};
-        return WEFT_OK;
-    }
-    low = type->facts.true_lb;
-    high = type->facts.true_ub;
-    if (wf_multiply(count, type->facts.size, &bytes) ||
-        wf_widen(&low, &high, count, type->facts.extent) || wf_subtract(high, low, &width))
-        return wf_fail(WEFT_ERR_COUNT, "%" PRId64 " items of the datatype overflow 64 bits", count);
-    *span = (struct wf_span){bytes, low, high};
-    return WEFT_OK;
+    return wf_fail(WEFT_ERR_COUNT, "%" PRId64 " items of the datatype overflow 64 bits", count);
 }

@@ -101,14 +101,18 @@ void wf_walk_choose(struct wf_walk *walk, const weft_type *type, int64_t bytes);
 bool wf_same_layout(const struct wf_view *to, const struct wf_view *from);
 
 /*
- * Whether two lists, or nulls, differ in nothing but their entries' offsets. Gives up where telling
- * would cost more than moving `bytes`.
+ * Whether two lists, or nulls, differ in nothing but their entries' offsets, as far as a range of
+ * the stream reaches them.
  */
-bool wf_same_lengths(const struct wf_list *a, const struct wf_list *b, int64_t bytes);
+bool wf_same_lengths(const struct wf_list *a, const struct wf_list *b, int64_t position,
+                     int64_t bytes);
+
+/* For two that passed that test. Long lists count as different: two sets of offsets run as fast. */
+bool wf_same_offsets(const struct wf_list *a, const struct wf_list *b);
 
 /* Plans two different layouts, or returns false if no one nest of loops describes both. */
 bool wf_walk_plan_pair(struct wf_walk *walk, const struct wf_mover *mover, const struct wf_view *to,
-                       const struct wf_view *from, int64_t bytes);
+                       const struct wf_view *from, int64_t position, int64_t bytes);
 
 /* `to` and `from` are where each side has, or would have, byte 0 of the stream. `bytes` is not 0.
  */
@@ -123,11 +127,6 @@ void wf_move_unlike(const struct wf_mover *mover, const struct wf_view *to,
 void wf_walk_planned(const struct wf_mover *mover, const weft_type *type, int64_t count,
                      enum wf_sides sides, char *to, const char *from, int64_t position,
                      int64_t bytes);
-
-static inline bool wf_is_one_run(const weft_type *type, int64_t count)
-{
-    return type->facts.dense || (type->facts.contiguous && count == 1);
-}
 
 /* A loop of at most this many blocks is done before a better kernel could be chosen. */
 enum { WF_FEW_BLOCKS = 64 };
@@ -169,7 +168,7 @@ WF_INLINE void wf_walk_items(const struct wf_mover *mover, const weft_type *type
     int64_t length = type->shape.leaf;
     struct wf_loop loop;
 
-    if (wf_is_one_run(type, count))
+    if (wf_is_one_run(&(struct wf_view){NULL, count, type}))
         mover->run(wf_at(to, position), wf_at(from, position), bytes);
     else if (wf_is_few_rows(type, count, &loop) && bytes == loop.count * length)
         mover->rows(to, sides & WF_TO_LAID ? loop.stride : length, from,

@@ -41,11 +41,6 @@ static inline struct wf_view wf_reached_view(const struct wf_access *access)
     return view;
 }
 
-static inline bool wf_is_one_run(const struct wf_view *view)
-{
-    return wf_facts(view->type)->dense || (view->count == 1 && wf_facts(view->type)->contiguous);
-}
-
 /* Stages of at most `chunk` bytes, of whole elements, and even, so that the last is no scrap. */
 static inline int64_t wf_stage_size(int64_t bytes, int64_t chunk, int64_t element)
 {
