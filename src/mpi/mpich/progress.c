@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { ASYNC_AGAIN = 0, ASYNC_DONE = 1, DEFAULT_STREAM = 0 };
+/* MPIX_ASYNC_NOPROGRESS, MPIX_ASYNC_DONE and MPIX_STREAM_NULL, which the mpi.h of 4.0 lacks. */
+enum { ASYNC_AGAIN = 0, ASYNC_DONE = 1, DEFAULT_STREAM = 0x3c000000 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool started, finalizing;

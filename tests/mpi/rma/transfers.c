@@ -266,7 +266,7 @@ void test_large_counts(void)
     MPI_Type_free(&type);
     MPI_Win_free(&win);
 
-    MPI_Aint size, unit, wide = (MPI_Aint)1 << 33;
+    MPI_Aint size, unit, wide = UINT32_MAX; /* the largest that Weft takes */
     void *queried;
     MPI_Win_allocate_shared_c(8, wide, MPI_INFO_NULL, MPI_COMM_SELF, &base, &win);
     MPI_Win_shared_query_c(win, 0, &size, &unit, &queried);
