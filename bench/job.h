@@ -50,6 +50,10 @@ enum method {
 #define BIT(n) (INT64_C(1) << (n))
 #define FORCED_METHODS (BIT(METHOD_IOVEC) | BIT(METHOD_BOUNCE) | BIT(METHOD_ASSISTED))
 
+#define EACH(member, set)                                                                          \
+    for ((member) = 0; (set) >> (member); (member)++)                                              \
+        if ((set)&BIT(member))
+
 /* A distance between blocks: times * block + plus. */
 struct stride {
     int64_t times, plus;

@@ -23,7 +23,7 @@ static const struct preset presets[] = {
     {"bibw", "Two-way bandwidth", "bandwidth -W 64 -p both-ways"},
     {"rate", "Message rate", "rate -W 64 -m 8:8"},
     {"halo", "Halo exchange", "latency -p halo -s pscw"},
-    {"sweep", "Paths by block size", SWEEP " --time 30ms"},
+    {"sweep", "Paths by block size", SWEEP " --time 10ms --rounds 5"},
     {"sync", "Synchronisation alone", "sync -s all"},
     {"create", "Creating and freeing a window", "create -w all -m 4k:16M --factor 64"},
     {"fresh-types", "Accumulate with fresh types", "fresh-types -o acc -l " FRESH_SHAPE},
@@ -37,7 +37,8 @@ static const struct preset presets[] = {
     {"survey", "Window flavours", "latency -o put -w all -l flat,struct-16k -m 8:8 --time 50ms"},
     {"survey", "Computing target", "latency -o get,fop -s flush -l flat -m 8:8 --busy --time 50ms"},
     {"survey", "Application shapes", "latency -o put,get -l shapes --path auto,hand --time 30ms"},
-    {"survey", "Paths by block size", SWEEP " -o put --blocks 16:1M --factor 4 --time 20ms"},
+    {"survey", "Paths by block size",
+     SWEEP " -o put --blocks 16:1M --factor 4 --time 10ms --rounds 3"},
     {"survey", "Halo exchange", "latency -o put -p halo -s pscw --edge 16:64 --time 50ms"},
     {"survey", "Creating and freeing a window", "create -w all -m 1M:1M --time 50ms"},
 

@@ -107,43 +107,60 @@ static void keep_best(struct outcome *outcome, struct timing timing)
         outcome->timing = timing;
 }
 
-/* Data is checked on a cold window, and again after the last timed step. */
-static void try_method(struct trial *trial, enum method method, int64_t round,
-                       struct outcome *outcome)
+static void check_method(struct trial *trial, enum method method, struct outcome *outcome)
 {
-    const struct variant *variant = trial->variant;
     char what[256];
 
-    variant_describe(variant, method, what, sizeof what);
+    variant_describe(trial->variant, method, what, sizeof what);
     trial_use(trial, method);
-    if (round == 0) {
-        find_path(trial, outcome->path);
-        outcome->wrong = !check_step(trial, what);
-    }
-    keep_best(outcome, measure_trial(trial));
-    if (round == variant->job->rounds - 1 && !outcome->wrong)
-        outcome->wrong = !check_step(trial, what);
+    outcome->wrong = outcome->wrong || !check_step(trial, what);
 }
 
-static void try_variant(weft_team *team, const struct variant *variant, struct outcome *outcomes)
+/* Further rounds sharpen a close race, and are wasted on a method that is far behind. */
+static int64_t contenders(int64_t methods, const struct outcome *outcomes)
 {
-    bool creating = variant->job->test == TEST_CREATE;
-    struct trial trial;
+    enum { FAR_BEHIND = 10 };
+    int64_t kept = methods;
+    int method, rival;
 
-    if (!creating)
-        trial_open(&trial, team, variant);
-    for (int64_t round = 0; round < variant->job->rounds; round++) {
-        for (int method = 0; method < METHOD_COUNT; method++) {
-            if (!(variant->methods & BIT(method)))
-                continue;
-            if (creating)
-                keep_best(&outcomes[method], measure_creation(team, variant));
-            else
-                try_method(&trial, (enum method)method, round, &outcomes[method]);
-        }
+    EACH (method, methods)
+        EACH (rival, methods)
+            if (outcomes[method].timing.median > FAR_BEHIND * outcomes[rival].timing.median)
+                kept &= ~BIT(method);
+    return kept;
+}
+
+/* Data is checked on a cold window, and again after the last timed step. */
+static void try_transfers(weft_team *team, const struct variant *variant, struct outcome *outcomes)
+{
+    int64_t methods = variant->methods;
+    struct trial trial;
+    int method;
+
+    trial_open(&trial, team, variant);
+    EACH (method, variant->methods) {
+        check_method(&trial, (enum method)method, &outcomes[method]);
+        find_path(&trial, outcomes[method].path);
     }
-    if (!creating)
-        trial_close(&trial);
+    for (int64_t round = 0; round < variant->job->rounds; round++) {
+        EACH (method, methods) {
+            trial_use(&trial, (enum method)method);
+            keep_best(&outcomes[method], measure_trial(&trial));
+        }
+        methods = contenders(methods, outcomes);
+    }
+    EACH (method, variant->methods)
+        check_method(&trial, (enum method)method, &outcomes[method]);
+    trial_close(&trial);
+}
+
+static void try_creation(weft_team *team, const struct variant *variant, struct outcome *outcomes)
+{
+    int method;
+
+    for (int64_t round = 0; round < variant->job->rounds; round++)
+        EACH (method, variant->methods)
+            keep_best(&outcomes[method], measure_creation(team, variant));
 }
 
 static void begin_table(struct run *run, size_t first)
@@ -172,7 +189,10 @@ static void run_variant(struct run *run, size_t index)
     if (run->prints_table && run->table.job != variant->job)
         begin_table(run, index);
     progress_show(index, run->variants.count, variant->job->title);
-    try_variant(run->team, variant, outcomes);
+    if (variant->job->test == TEST_CREATE)
+        try_creation(run->team, variant, outcomes);
+    else
+        try_transfers(run->team, variant, outcomes);
     progress_clear();
     for (int method = 0; method < METHOD_COUNT; method++) {
         rows[method] = describe_variant(run, variant);

@@ -66,7 +66,8 @@ void shape_explain(const char *text, char *cause, size_t room)
         snprintf(cause, room, "the layout \"%s\" is unknown; did you mean %s?", text, nearest);
     else if (!strpbrk(text, "(*>"))
         snprintf(cause, room,
-                 "the layout \"%.80s\" is not an element or a shape; --help lists the shapes", text);
+                 "the layout \"%.80s\" is not an element or a shape; --help lists the shapes",
+                 text);
 }
 
 char *shape_sides(const char *text, const char **origin, const char **target)
@@ -79,6 +80,8 @@ char *shape_sides(const char *text, const char **origin, const char **target)
     arrow = strstr(both, "->");
     *origin = both;
     *target = arrow ? arrow + 2 + strspn(arrow + 2, " ") : both;
+    while (arrow && arrow > both && arrow[-1] == ' ')
+        arrow--;
     if (arrow)
         *arrow = '\0';
     return both;

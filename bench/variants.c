@@ -198,23 +198,17 @@ static bool add_combination(struct lister *lister)
     return !variant->methods || add_layouts(lister);
 }
 
-#define EACH(member, set)                                                                          \
-    for ((member) = 0; (set) >> (member); (member)++)                                              \
-        if ((set)&BIT(member))
-
 static bool add_job(struct lister *lister, const struct job *job)
 {
     struct variant *next = &lister->next;
     bool fine = true;
 
     next->job = job;
-    /* clang-format off */
-    EACH(next->op, job->ops)
-        EACH(next->flavor, job->flavors)
-            EACH(next->sync, job->syncs)
-                EACH(next->pattern, job->patterns)
+    EACH (next->op, job->ops)
+        EACH (next->flavor, job->flavors)
+            EACH (next->sync, job->syncs)
+                EACH (next->pattern, job->patterns)
                     fine = fine && add_combination(lister);
-    /* clang-format on */
     return fine;
 }
 

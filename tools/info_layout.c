@@ -71,16 +71,31 @@ static int show_iovecs(const struct side *side, int64_t count, int64_t most)
     return WEFT_OK;
 }
 
+/* Of all `count` items, which may take another kernel than one alone. */
+static int show_form(const struct side *side, int64_t count)
+{
+    weft_type *items = NULL;
+    char canonical[512];
+    int result;
+
+    if (!(result = weft_type_contiguous(count, side->type, &items)) &&
+        !(result = weft_type_commit(items))) {
+        wf_type_describe(items, canonical, sizeof canonical);
+        show_line("canonical form", "%s", canonical);
+        show_line("kernel", "%s", wf_type_kernel(items));
+    }
+    weft_type_free(items);
+    return result;
+}
+
 static int show_side(const char *heading, const struct side *side, int64_t count, int64_t iovecs)
 {
     const struct wf_type_facts *facts = wf_facts(side->type);
     int64_t blocks = side->span.bytes ? wf_plan_blocks(side->type, count) : 0, lower, extent;
     int result = weft_type_extent(side->type, &lower, &extent);
-    char canonical[512];
 
     if (result < 0)
         return result;
-    wf_type_describe(side->type, canonical, sizeof canonical);
     printf("%s: %s\n", heading, side->text);
     show_line("size", "%" PRId64 " B", facts->size);
     if (facts->size)
@@ -93,10 +108,12 @@ static int show_side(const char *heading, const struct side *side, int64_t count
               facts->dense        ? "yes"
               : facts->contiguous ? "once, but not when repeated"
                                   : "no");
-    show_line("canonical form", "%s", canonical);
-    show_line("kernel", "%s", wf_type_kernel(side->type));
-    if (blocks)
-        show_line("blocks", "%" PRId64 " in the transfer, of %" PRId64 " B on average", blocks,
+    if (count != 1)
+        printf("%" PRId64 " of them\n", count);
+    if ((result = show_form(side, count)))
+        return result;
+    if (blocks > 1)
+        show_line("blocks", "%" PRId64 ", of %" PRId64 " B on average", blocks,
                   side->span.bytes / blocks);
     return show_iovecs(side, count, iovecs);
 }

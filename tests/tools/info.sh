@@ -1,1 +1,57 @@
 #!/bin/bash
+# weft-info's report, and that the paths which it foretells are the ones that transfers take.
+# shellcheck source=tests/tools/common.sh
+. "$(dirname "$0")/common.sh"
+info=$BUILD/tools/weft-info
+export FI_PROVIDER=tcp
+
+exits 0 env WEFT_CHUNK=8k WEFT_JOB_KEY=private "$info"
+has out '^(Build|Providers, best first|Choice for this process|Settings)$' 4
+has out '^  provider +tcp' 1
+has out '^  because +.' 1
+has out '^  WEFT_CHUNK +8 KiB$' 1
+has out '^  WEFT_CHUNK=8k  \(default: auto\)$' 1
+has out private 0
+has err . 0
+
+exits 0 env WEFT_PTAH=iovec "$info" --build
+has err 'WEFT_PTAH is not a setting; did you mean WEFT_PATH' 1
+exits 1 env WEFT_PATH=fast "$info" --settings
+has err 'WEFT_PATH is "fast", but must be one of' 1
+exits 1 env FI_PROVIDER=absent "$info"
+has out '^Settings$' 1
+has err absent
+
+exits 0 "$info" --count 1000 --iovecs 2 'resized(-8, 32, struct(double @ 4, int @ 12))'
+has out '^  bounds +-8 to 24, extent 32$' 1
+has out '^  true bounds +4 to 16$' 1
+has out '^  contiguous +once' 1
+has out '^  canonical form +1000 x \(12 B\) every 32 at 4$' 1
+has out '^  kernel +memcpy' 0
+has out ' 12 B at (4|36|68)$' 2
+
+exits 0 "$info" 'vector(1G, 1, 2, int)' '0 * int'
+has out '^  blocks +1073741824, of 4 B' 1
+has out '^No path' 1
+
+exits 2 "$info" 'int -> vector(4, 1, doubel)'
+has err "the target's layout, column 14" 1
+has err '^ {15}\^$' 1
+exits 2 "$info" partcles
+has err 'did you mean particles' 1
+exits 2 "$info" 'double -> int'
+has err 'origin has 8 bytes, but the target 4' 1
+exits 2 "$info" --count -1 int
+has err '--count: "-1"' 1
+
+export WEFT_SHM=0 WEFT_BATCH_MAX=1k WEFT_IOVEC_BLOCK=4k WEFT_REMOTE_BLOCK=4k
+declare -A layouts=([direct]='1k * double' [iovec]=slabs [bounce]=gather [assisted]=particles)
+for path in "${!layouts[@]}"; do
+    exits 0 "$info" "${layouts[$path]}"
+    has out "^  put[a-z, ]* $path: ." 1
+done
+exits 0 launch -n 2 "$BUILD/bench/weft-bench" latency -i 1 --time 1ms -l '1k * double' \
+    -l slabs,gather,particles
+for path in "${!layouts[@]}"; do
+    has out " ${layouts[$path]/\*/.} +$path$" 1
+done
