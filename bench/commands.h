@@ -1,5 +1,4 @@
-/* What weft-bench can be asked to do. Each returns the exit status, or EXIT_USAGE with a refusal.
- */
+/* What weft-bench can do. Each returns the exit status; EXIT_USAGE comes with a refusal. */
 #ifndef BENCH_COMMANDS_H
 #define BENCH_COMMANDS_H
 

@@ -133,6 +133,13 @@ static void put_text(FILE *script, const char *text, size_t most)
     fputs(cut ? "..." : "", script);
 }
 
+static void put_quantity(FILE *script, double number, const char *unit)
+{
+    int length = (int)strlen(unit);
+
+    fprintf(script, "%.0f %.*s", number, length - (number == 1 && unit[length - 1] == 's'), unit);
+}
+
 static void put_name(FILE *script, const struct point *point, int64_t key, const char *separator)
 {
     for (int i = 0; i < COLUMN_COUNT; i++) {
@@ -144,7 +151,7 @@ static void put_name(FILE *script, const struct point *point, int64_t key, const
         fputs(separator, script);
         separator = ", ";
         if (columns[column].numeric)
-            fprintf(script, "%.0f %s", point->row->number[column], columns[column].name);
+            put_quantity(script, point->row->number[column], columns[column].name);
         else
             put_text(script, text, 40);
     }
@@ -174,15 +181,17 @@ static const char *figure_label(const struct point *point)
 /* Marks at 1, 2 and 5 where the range is narrow, and at powers of ten where it is wide. */
 static void put_figure_axis(FILE *script, const struct group *panel, char axis)
 {
-    double low = INFINITY, high = 0;
+    double low = INFINITY, high = 0, margin;
     const char *separator = "";
 
     for (size_t i = 0; i < panel->count; i++) {
         low = fmin(low, y_of(panel->points[i]));
         high = fmax(high, y_of(panel->points[i]));
     }
-    low /= 1.6;
-    high *= 1.6;
+    /* Any range as wide as 1 to 5 holds two marks. */
+    margin = fmax(1.3, sqrt(5 * low / high));
+    low /= margin;
+    high *= margin;
     fprintf(script, "set logscale %c\nset %crange [%g:%g]\nset %clabel '%s'\nset %ctics (", axis,
             axis, low, high, axis, figure_label(panel->points[0]), axis);
     for (int power = (int)floor(log10(low)); pow(10, power) < high; power++) {
@@ -287,7 +296,7 @@ static void put_panel(FILE *script, const struct group *panel)
 
     fputs("reset\nset border 3 lc rgb '#606060'\nset tics nomirror\nset grid lt 1 lw 0.5 lc rgb "
           "'#e0e0e0'\n"
-          "set key above horizontal Left reverse samplen 2 width 1\nset title font ',12' '",
+          "set key below horizontal Left reverse samplen 2 width 1\nset title font ',12' '",
           script);
     put_text(script,
              row_text(first->row, *row_text(first->row, COLUMN_TITLE) ? COLUMN_TITLE : COLUMN_TEST),
@@ -358,8 +367,8 @@ static void put_page(FILE *script, const struct group *panels, size_t count, enu
             " noenhanced background 'white' font 'sans,10'\n"
             "set multiplot layout %zu,%zu title '",
             down, across);
-    put_text(script, title, 80 * across);
-    fputs("'\n", script);
+    put_text(script, title, 60 * across);
+    fputs("' font ',13'\n", script);
     for (size_t i = 0; i < count; i++)
         put_panel(script, &panels[i]);
     fputs("unset multiplot\n", script);

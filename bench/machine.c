@@ -102,6 +102,11 @@ void machine_survey(weft_team *team, struct machine *machine)
     list_distinct(team, exposure_hint(&window, "weft_nic"), machine->nic);
     list_distinct(team, exposure_hint(&window, "weft_libfabric"), machine->libfabric);
     exposure_close(&window);
+    machine->no_fabric = strcmp(machine->provider, "none") == 0;
+    if (machine->no_fabric) {
+        snprintf(machine->provider, sizeof machine->provider, "shared memory");
+        *machine->nic = *machine->libfabric = '\0';
+    }
 
 #ifdef BENCH_ON_MPI
     snprintf(machine->library, sizeof machine->library, "%.200s%s", mpi_library(),

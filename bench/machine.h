@@ -11,6 +11,7 @@ enum { MACHINE_TEXT = 256 };
 struct machine {
     int ranks, hosts;
     bool forces_paths; /* windows take the hint weft_path */
+    bool no_fabric;    /* Weft reaches every rank through shared memory */
     char library[MACHINE_TEXT], libfabric[MACHINE_TEXT], provider[MACHINE_TEXT];
     char nic[MACHINE_TEXT], binding[MACHINE_TEXT], host[MACHINE_TEXT];
     char settings[2 * MACHINE_TEXT], date[32];

@@ -61,7 +61,7 @@ static char *default_title(const struct results *results)
                  row->number[COLUMN_HOSTS] == 1 ? "" : "s");
     return format_text(
         "%s%s%s%s", all_share(results, COLUMN_LABEL) ? row->text[COLUMN_LABEL] : "weft-bench",
-        place, provider ? ", provider " : "", provider ? row->text[COLUMN_PROVIDER] : "");
+        place, provider ? ", over " : "", provider ? row->text[COLUMN_PROVIDER] : "");
 }
 
 /* The picture's name never reaches gnuplot, which would run one that starts with a bar. */

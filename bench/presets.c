@@ -12,7 +12,8 @@ struct preset {
     const char *name, *title, *line;
 };
 
-#define SWEEP "latency -l strided --path all"
+/* A created window has a choice of paths within a host too. */
+#define SWEEP "latency -w create -l strided --path all"
 #define COMPARED "struct-16,struct-16k,particles,face-points,face-rows,mesh,transpose,gather,slabs"
 #define VALIDATED "-l struct-16,patch,ragged,strided -m 32k:32k --blocks 8k:8k"
 

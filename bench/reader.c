@@ -122,8 +122,7 @@ static int next_line(struct source *source, char separator, char *cells[CELLS_MA
     return filled;
 }
 
-/* Skips whatever stands above the header, such as a launcher's messages, and finds the separator.
- */
+/* Skips what stands above the header, such as a launcher's messages, and finds the separator. */
 static bool find_header(struct source *source, char *separator)
 {
     char *name = strcasestr(source->at, columns[COLUMN_MEDIAN].name), *start = name;
@@ -278,6 +277,8 @@ static bool read_value(struct source *source, struct draft *draft, int column, i
         } while (accept_json(source, ','));
         return expect_json(source, ']');
     }
+    if (!*source->at)
+        return expect_json(source, '}');
     return read_scalar(source, &text) && set_cell(source, draft, column, text);
 }
 

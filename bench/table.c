@@ -164,8 +164,10 @@ static void print_methods(const struct table *table, const struct row *rows, int
         if (methods & BIT(method) & FORCED_METHODS && (best == 0 || time < best))
             best = time;
     }
-    if (shows_ratio(table))
-        printf("%11.2f", rows[METHOD_AUTO].number[COLUMN_MEDIAN] / best);
+    if (shows_ratio(table) && best > 0)
+        printf("%*.2f", METHOD_WIDTH, rows[METHOD_AUTO].number[COLUMN_MEDIAN] / best);
+    else if (shows_ratio(table))
+        printf("%*s", METHOD_WIDTH, "-");
 }
 
 void table_add(const struct table *table, const struct row rows[METHOD_COUNT], int64_t methods)

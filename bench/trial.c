@@ -174,6 +174,8 @@ const char *trial_path(const struct trial *trial)
     const struct call *call = trial->calls;
     const char *path = "";
 
+    for (size_t i = 1; i < trial->out.count && call->target == weft_team_rank(trial->team); i++)
+        call++;
     if (trial->out.count)
         must(weft_win_path(trial->window.win, verb, call->origin_count, call->origin_type,
                            call->target, call->target_count, call->target_type, &path));

@@ -62,7 +62,7 @@ void trial_close(struct trial *trial);
 /* Call before the first step, and between epochs to change the method. */
 void trial_use(struct trial *trial, enum method method);
 
-/* The path that this rank's first transfer takes; empty if that is not known. */
+/* The path of this rank's first transfer, to another rank if it has one; may be empty. */
 const char *trial_path(const struct trial *trial);
 
 static inline bool trial_is_passive(const struct trial *trial)

@@ -21,6 +21,7 @@ enum skip {
     SKIP_SHARED,
     SKIP_MEMORY,
     SKIP_PATHS,
+    SKIP_MAPPED,
 };
 
 static const char *const skip_reasons[] = {
@@ -35,6 +36,7 @@ static const char *const skip_reasons[] = {
     [SKIP_SHARED] = "shared windows need all ranks on one host",
     [SKIP_MEMORY] = "some layouts span more than --mem-limit, or than 1 GiB",
     [SKIP_PATHS] = "only Weft can force a path",
+    [SKIP_MAPPED] = "allocated and shared windows have one path within a host, so none is forced",
 };
 
 struct lister {
@@ -194,6 +196,11 @@ static bool add_combination(struct lister *lister)
     if (variant->methods & FORCED_METHODS && !lister->machine->forces_paths) {
         variant->methods &= ~FORCED_METHODS;
         skip(lister, SKIP_PATHS);
+    }
+    if (variant->methods & FORCED_METHODS && lister->machine->no_fabric &&
+        (variant->flavor == FLAVOR_ALLOCATE || variant->flavor == FLAVOR_SHARED)) {
+        variant->methods &= ~FORCED_METHODS;
+        skip(lister, SKIP_MAPPED);
     }
     return !variant->methods || add_layouts(lister);
 }
