@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 uint64_t wf_stats_messages;
 
@@ -22,8 +23,13 @@ void wf_stats_count(enum wf_path path, int64_t bytes)
     atomic_fetch_add_explicit(&counts[row].bytes, bytes, memory_order_relaxed);
 }
 
+/*
+ * Launchers merge all ranks' output as it comes, and MPICH leaves stdout unbuffered. So the report
+ * is one write, and starts a line of its own in case the program's last is still on its way.
+ */
 void wf_stats_report(void)
 {
+    char report[1024] = "\n";
     int rank = (int)wf_max(wf_engine.host.world_rank, 0);
 
     if (!wf_settings()->stats)
@@ -31,12 +37,14 @@ void wf_stats_report(void)
     for (size_t row = 0; row < WF_COUNT(counts); row++) {
         int64_t operations = atomic_exchange(&counts[row].operations, 0);
         int64_t bytes = atomic_exchange(&counts[row].bytes, 0);
+        size_t used = strlen(report);
 
         if (operations)
-            fprintf(stderr, "weft: rank=%d provider=%s path=%s ops=%" PRId64 " bytes=%" PRId64 "\n",
-                    rank, wf_fabric ? wf_fabric->provider : "none", wf_path_name((enum wf_path)row),
-                    operations, bytes);
+            snprintf(report + used, sizeof report - used,
+                     "weft: rank=%d provider=%s path=%s ops=%" PRId64 " bytes=%" PRId64 "\n", rank,
+                     wf_fabric ? wf_fabric->provider : "none", wf_path_name((enum wf_path)row),
+                     operations, bytes);
     }
-    fprintf(stderr, "weft: rank=%d messages=%" PRIu64 "\n", rank, wf_stats_messages);
+    fprintf(stderr, "%sweft: rank=%d messages=%" PRIu64 "\n", report, rank, wf_stats_messages);
     wf_stats_messages = 0;
 }
