@@ -75,6 +75,8 @@ can_make_hosts() {
 check_rma() {
     carried 3 "$1"
     WEFT_SHM=0 carried 3 "$1"
+    # Counting switches the inline paths off. The tests see by a window's info that it is Weft's.
+    launch 3 "$weft_run" "$1" || fail "status $?"
     WEFT_SHM=0 carried 3 "$1" --threads threads
     refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
     refused '^weft: error: .*mpi_minimum_memory_alignment' 3 "$weft_run" "$1" fatal_creation

@@ -64,6 +64,26 @@ static void try_operation(const struct window *w, const struct kind *kind, MPI_O
         CHECK(kind->equal(seen, old, i));
 }
 
+/* The hosts' own reductions are no reference here: some compare these types as signed. */
+static void try_unsigned_order(const struct window *w)
+{
+    const MPI_Datatype types[] = {MPI_UNSIGNED_CHAR, MPI_UNSIGNED_SHORT, MPI_UNSIGNED,
+                                  MPI_UNSIGNED_LONG, MPI_UINT64_T};
+    const uint64_t zero = 0, largest = UINT64_MAX;
+
+    for (int i = 0; i < COUNT(types); i++) {
+        uint64_t after_max = 0, after_min = 0;
+
+        trying("order of unsigned type %d", i);
+        MPI_Accumulate(&zero, 1, types[i], last, 0, 1, types[i], MPI_REPLACE, w->win);
+        MPI_Accumulate(&largest, 1, types[i], last, 0, 1, types[i], MPI_MAX, w->win);
+        MPI_Fetch_and_op(&zero, &after_max, types[i], last, 0, MPI_MIN, w->win);
+        MPI_Fetch_and_op(NULL, &after_min, types[i], last, 0, MPI_NO_OP, w->win);
+        MPI_Win_flush(last, w->win);
+        CHECK(after_max != 0 && after_min == 0);
+    }
+}
+
 void test_every_operation(void)
 {
 #define AS(name) store_##name, equal_##name
@@ -73,7 +93,7 @@ void test_every_operation(void)
         {MPI_INT, AS(i32), ALL},
         {MPI_LONG, AS(long), ALL},
         {MPI_LONG_LONG, AS(i64), ALL},
-        {MPI_UNSIGNED, AS(i32), ALL},
+        {MPI_UNSIGNED, AS(i32), ARITHMETIC | LOGIC | BITS},
         {MPI_UINT64_T, AS(i64), ARITHMETIC | LOGIC | BITS},
         {MPI_INTEGER, AS(i32), ARITHMETIC | ORDER | BITS},
         {MPI_INTEGER8, AS(i64), ARITHMETIC | ORDER | BITS},
@@ -104,6 +124,8 @@ void test_every_operation(void)
             if (kinds[k].takes & ops[o].group)
                 try_operation(&w, &kinds[k], ops[o].op);
         }
+    if (rank == 0)
+        try_unsigned_order(&w);
     MPI_Win_unlock_all(w.win);
     close_window(&w);
 }
