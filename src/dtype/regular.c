@@ -16,7 +16,7 @@ int weft_type_hvector(int64_t count, int64_t length, int64_t stride, weft_type *
     status = wf_draft_begin(old, type, &draft);
     if (status)
         return status;
-    status = wf_draft_repeat(draft, count ? length : 0, old->facts.extent);
+    status = wf_draft_repeat(draft, count ? length : 0, draft->facts.extent);
     if (!status)
         status = wf_draft_repeat(draft, count, stride);
     return wf_draft_finish(draft, status, type);
