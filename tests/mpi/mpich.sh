@@ -15,7 +15,8 @@ carried 3 "$rma" sessions
 
 echo "linked instead of preloaded"
 read -ra flags <<<"$(configured CFLAGS) $(configured LDFLAGS)"
-"$mpicc" "${flags[@]}" -pthread "$build"/tests/mpi/{,rma/}*rma_mpich-*.o -o "$work/linked" \
+mapfile -t objects < <(find "$build/tests/mpi" -name '*rma_mpich-*.o')
+"$mpicc" "${flags[@]}" -pthread "${objects[@]}" -o "$work/linked" \
     -L"$libraries" -Wl,-rpath,"$libraries" -lweft-mpich
 WEFT_STATS=1 launch 3 "$work/linked" counters attributes || fail "status $?"
 was_carried

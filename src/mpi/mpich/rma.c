@@ -13,10 +13,16 @@
 #define REMOTE ((struct wf_remote){TARGET})
 #define LIST(...) __VA_ARGS__
 
+/* As MPICH does itself, and as Open MPI does before Weft is called. */
+#define CHECKING_DISP(carried)                                                                     \
+    (WF_LIKELY(disp >= 0) || win->flavor == MPI_WIN_FLAVOR_DYNAMIC                                 \
+         ? (carried)                                                                               \
+         : wf_host_raise(win, wf_mpi_fail(MPI_ERR_DISP, "the target displacement is negative")))
+
 /* Defines a call and its request form. `parameters` and `arguments` stop before the window. */
 #define TRANSFER(plain, with_request, parameters, arguments, carry, ...)                           \
     WF_WINDOW_ENTRY(plain, (LIST parameters, MPI_Win handle), (LIST arguments, handle),            \
-                    carry(win, __VA_ARGS__, NULL))                                                 \
+                    CHECKING_DISP(carry(win, __VA_ARGS__, NULL)))                                  \
     WF_ENTRY(with_request, (LIST parameters, MPI_Win handle, MPI_Request * request))               \
     {                                                                                              \
         struct wf_mpi_win *win = wf_table_get(&wf_windows, handle);                                \
@@ -24,7 +30,7 @@
                                                                                                    \
         if (!win || !request)                                                                      \
             return WF_PMPI(with_request)(LIST arguments, handle, request);                         \
-        int raised = carry(win, __VA_ARGS__, &pending);                                            \
+        int raised = CHECKING_DISP(carry(win, __VA_ARGS__, &pending));                             \
         return raised ? raised : wf_mpich_request(win, pending, request);                          \
     }
 
@@ -48,9 +54,10 @@ WF_WINDOW_ENTRY(Fetch_and_op,
                 (const void *origin, void *result, MPI_Datatype type, int rank, MPI_Aint disp,
                  MPI_Op op, MPI_Win handle),
                 (origin, result, type, rank, disp, op, handle),
-                wf_mpi_fetch_and_op(win, origin, result, type, rank, disp, op))
+                CHECKING_DISP(wf_mpi_fetch_and_op(win, origin, result, type, rank, disp, op)))
 WF_WINDOW_ENTRY(Compare_and_swap,
                 (const void *origin, const void *compare, void *result, MPI_Datatype type, int rank,
                  MPI_Aint disp, MPI_Win handle),
                 (origin, compare, result, type, rank, disp, handle),
-                wf_mpi_compare_and_swap(win, origin, compare, result, type, rank, disp))
+                CHECKING_DISP(wf_mpi_compare_and_swap(win, origin, compare, result, type, rank,
+                                                      disp)))
