@@ -4,10 +4,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../support/steps.sh"
 top=$(realpath "$support/../..")
 
-# build_variant FOLDER CONFIGURE_ARGUMENT...: without the MPI front ends, as the MPIs would not
-# be instrumented.
-build_variant() (
+# configure_variant FOLDER ARGUMENT...: without the MPI front ends, as the MPIs would not be
+# instrumented.
+configure_variant() (
     mkdir -p "$1" && cd "$1" || exit
-    [ -e Makefile ] || "$top/configure" -q --without-openmpi --without-mpich "${@:2}" || exit
-    make -sj"$(nproc)" check TESTS=
+    [ -e Makefile ] || "$top/configure" -q --without-openmpi --without-mpich "${@:2}"
 )

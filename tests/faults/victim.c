@@ -1,6 +1,7 @@
 /*
  * victim WAIT FLAVOR COMMAND: the last rank starts a shell command that does away with it, while
- * the others wait for it in the named way. Each must get an error that names it, and then finish.
+ * the others wait for it in the named way. Each must get an error that names it, still reach the
+ * others, and finish.
  */
 #include "../rma/support.h"
 
@@ -81,6 +82,27 @@ static int create(void)
     return weft_win_allocate(world, 8, 1, NULL, &base, &win);
 }
 
+/* More than the victim can have left in any buffer or ring. */
+static void survivors_carry_on(const struct window *spare)
+{
+    static int64_t data[CELLS], back[CELLS];
+    static const int64_t one = 1;
+    const int next = (me + 1) % victim;
+    weft_type *type = alternate_cells(CELLS);
+
+    fill(data, sizeof data, (uint64_t)me);
+    OK(weft_win_lock_all(spare->win, 0));
+    OK(weft_accumulate(spare->win, data, CELLS, WEFT_INT64, next, 0, 1, type, WEFT_OP_SUM));
+    OK(weft_win_flush(spare->win, next));
+    OK(weft_get(spare->win, back, CELLS, WEFT_INT64, next, 0, 1, type));
+    OK(weft_win_flush(spare->win, next));
+    SAME(back, data, sizeof data);
+    for (int rank = 0; rank < victim; rank++)
+        OK(weft_accumulate(spare->win, &one, 1, WEFT_INT64, rank, 8, 1, WEFT_INT64, WEFT_OP_SUM));
+    cell_await(spare, 1, victim);
+    weft_type_free(type);
+}
+
 static _Noreturn void be_the_victim(int (*wait)(void), char *command)
 {
     char shell[] = "sh", option[] = "-c";
@@ -116,6 +138,7 @@ int main(int argc, char **argv)
     victim = ranks - 1;
     flavor = strcmp(argv[2], "created") == 0 ? CREATED : ALLOCATED;
     window = window_open(16 * CELLS, NULL);
+    struct window spare = window_open(16 * CELLS, NULL);
     if (me == victim && wait == lock) {
         OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
         cell_get(&window, 0, 0);
@@ -125,15 +148,19 @@ int main(int argc, char **argv)
         be_the_victim(wait, argv[3]);
 
     snprintf(name, sizeof name, "rank %d", victim);
+    const double began = seconds_now();
     REFUSED(wait(), WEFT_ERR_PEER, name);
-    printf("was told: %s\n", weft_last_error());
+    printf("was told after %.1f s: %s\n", seconds_now() - began, weft_last_error());
+    survivors_carry_on(&spare);
 
     /* The way out may report the same failure, but must not hang. */
     weft_win_unlock(window.win, 0);
     weft_win_unlock_all(window.win);
+    weft_win_unlock_all(spare.win);
     weft_win_free(window.win);
+    weft_win_free(spare.win);
     weft_team_free(world);
     weft_finalize();
-    puts("got out");
+    printf("got out after %.1f s\n", seconds_now() - began);
     return 0;
 }
