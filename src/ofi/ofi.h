@@ -8,13 +8,15 @@
 #include "base/buffer.h"
 #include "ofi/provider.h"
 
+#include <poll.h>
 #include <sys/uio.h>
 #include <weft/type.h>
 
 enum {
     WF_ADDRESS_MAX = 96,
-    WF_IOV_MAX = 16,     /* entries in either list of one post, whatever the provider allows */
-    WF_ATOMIC_MAX = 64,  /* bytes in one atomic post */
+    WF_IOV_MAX = 16,    /* entries in either list of one post, whatever the provider allows */
+    WF_ATOMIC_MAX = 64, /* bytes in one atomic post */
+    WF_SLEEP_MAX = 4,
     WF_UNREGISTERED = 2, /* like WF_AGAIN, not an error: use a bounce buffer instead */
 };
 
@@ -51,10 +53,10 @@ int wf_ofi_poll(void);
 bool wf_ofi_busy(void);
 
 /*
- * Call before sleeping. Returns WF_AGAIN if there is more to poll; else sets *descriptor to one
- * that becomes readable when there is, or to -1 if the sleeper must wake by itself.
+ * Call before sleeping. Returns WF_AGAIN if there is more to poll; else gives the descriptors that
+ * become ready when there is, or none if the sleeper must wake by itself.
  */
-int wf_ofi_prepare_sleep(int *descriptor);
+int wf_ofi_prepare_sleep(struct pollfd descriptors[WF_SLEEP_MAX], size_t *count);
 
 /* Memory that peers may read and write, at `address` + offset with `key`. */
 struct wf_exposure {

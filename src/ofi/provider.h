@@ -31,6 +31,7 @@ struct wf_quirks {
     bool nic_atomics; /* the NIC executes atomics, not the target's CPU */
     bool no_wait_fd;  /* a completion queue's descriptor is absent, or silent when work arrives */
     bool trywait_never_rearms; /* fi_trywait leaves that descriptor readable for good */
+    bool fixed_pollfds;        /* its FI_WAIT_POLLFD list never changes, and saves an epoll layer */
     bool one_local_range;      /* RMA takes one, whatever iov_limit says */
     bool on_request;           /* used only if FI_PROVIDER asks */
     bool kernel_ip;            /* its NICs are the kernel's network interfaces */

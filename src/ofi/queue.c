@@ -7,27 +7,32 @@
 
 #include <rdma/fi_eq.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Wait sets are deprecated in libfabric 2, but serve only a provider that it no longer has. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-static int wait_descriptor = -1;
+static struct pollfd sleep_on[WF_SLEEP_MAX];
+static size_t sleep_count;
 static struct fid_wait *wait_set;
 
 static int open_sleepable(struct fi_cq_attr attributes)
 {
     struct wf_endpoint *e = &wf_endpoint;
-    struct fi_wait_attr set = {.wait_obj = FI_WAIT_FD};
+    bool listed = e->provider.quirks->fixed_pollfds && !strchr(wf_fabric->provider, ';');
+    struct fi_wait_attr set = {.wait_obj = listed ? FI_WAIT_POLLFD : FI_WAIT_FD};
+    struct fi_wait_pollfd list = {.nfds = WF_SLEEP_MAX, .fd = sleep_on};
     int result;
 
-    attributes.wait_obj = FI_WAIT_FD;
+    attributes.wait_obj = set.wait_obj;
     if (e->provider.quirks->trywait_never_rearms && !fi_wait_open(e->fabric, &set, &wait_set)) {
         attributes.wait_obj = FI_WAIT_SET;
         attributes.wait_set = wait_set;
     }
     result = fi_cq_open(e->domain, &attributes, &e->queue, NULL);
-    if (!result && fi_control(&e->queue->fid, FI_GETWAIT, &wait_descriptor))
-        wait_descriptor = -1;
+    sleep_on->events = POLLIN;
+    if (!result && !fi_control(&e->queue->fid, FI_GETWAIT, listed ? (void *)&list : &sleep_on->fd))
+        sleep_count = listed ? list.nfds : 1;
     return result;
 }
 
@@ -53,7 +58,7 @@ void wf_queue_close(void)
     if (wait_set)
         fi_close(&wait_set->fid);
     wait_set = NULL;
-    wait_descriptor = -1;
+    sleep_count = 0;
 }
 
 static WF_NOINLINE int read_failure(void)
@@ -90,13 +95,13 @@ int wf_ofi_poll(void)
     return (int)count;
 }
 
-int wf_ofi_prepare_sleep(int *descriptor)
+int wf_ofi_prepare_sleep(struct pollfd descriptors[WF_SLEEP_MAX], size_t *count)
 {
     struct fid *queue = &wf_endpoint.queue->fid;
     int result;
 
-    *descriptor = -1;
-    if (!wf_receives_post() || wait_descriptor < 0)
+    *count = 0;
+    if (!wf_receives_post() || !sleep_count)
         return WEFT_OK;
     if (wait_set) {
         result = fi_wait(wait_set, 0);
@@ -104,7 +109,9 @@ int wf_ofi_prepare_sleep(int *descriptor)
     } else {
         result = fi_trywait(wf_endpoint.fabric, &queue, 1);
     }
-    if (!result)
-        *descriptor = wait_descriptor;
+    if (!result) {
+        memcpy(descriptors, sleep_on, sizeof sleep_on);
+        *count = sleep_count;
+    }
     return result == -FI_EAGAIN ? WF_AGAIN : WEFT_OK;
 }

@@ -87,6 +87,7 @@ static const struct wf_quirks table[] = {
     {
         /* The provider that 1.18 renamed to tcp. */
         .name = "net",
+        .fixed_pollfds = true,
         .delivery = WF_DELIVERY_FLAG_LAST,
         .trywait_never_rearms = true,
         .kernel_ip = true,
@@ -95,6 +96,7 @@ static const struct wf_quirks table[] = {
     },
     {
         .name = "tcp",
+        .fixed_pollfds = true,
         .delivery = WF_DELIVERY_FLAG_LAST,
         .kernel_ip = true,
         .costs = SOFTWARE_COSTS,

@@ -27,7 +27,11 @@ enum {
     ROUNDS = 64, /* of polling, before the lock is offered to the application */
 };
 
+enum { ALARM, BELL, FABRIC };
+
 static struct {
+    struct pollfd watched[FABRIC + WF_SLEEP_MAX];
+    size_t fabric_count;
     pthread_t thread;
     int alarm;
     atomic_bool stop;
@@ -40,22 +44,22 @@ void wf_helper_wake(void)
 }
 
 /* Returns whether the application raised the alarm. A negative time is for ever. */
-static bool rest(int64_t nanoseconds, bool watch, int fabric)
+static bool rest(int64_t nanoseconds, bool watch)
 {
-    struct pollfd watched[] = {{.fd = helper.alarm, .events = POLLIN},
-                               {.fd = wf_bell_descriptor(), .events = POLLIN},
-                               {.fd = fabric, .events = POLLIN}};
+    struct pollfd *watched = helper.watched;
     struct timespec limit = {.tv_nsec = nanoseconds};
     eventfd_t count;
 
-    ppoll(watched, watch ? WF_COUNT(watched) : 1, nanoseconds < 0 ? NULL : &limit, NULL);
-    if (watched[1].revents)
+    watched[ALARM] = (struct pollfd){.fd = helper.alarm, .events = POLLIN};
+    watched[BELL] = (struct pollfd){.fd = wf_bell_descriptor(), .events = POLLIN};
+    ppoll(watched, watch ? FABRIC + helper.fabric_count : 1, nanoseconds < 0 ? NULL : &limit, NULL);
+    if (watched[BELL].revents)
         wf_bell_silence();
-    return watched[0].revents && !eventfd_read(helper.alarm, &count);
+    return watched[ALARM].revents && !eventfd_read(helper.alarm, &count);
 }
 
 /* With the lock. Returns how long to sleep: 0 for not at all, -1 until woken. */
-static int64_t serve(int64_t *nap, int *fabric)
+static int64_t serve(int64_t *nap)
 {
     int rounds = 0;
 
@@ -66,12 +70,13 @@ static int64_t serve(int64_t *nap, int *fabric)
         if (++rounds == ROUNDS || atomic_load(&wf_engine.contenders))
             return 0;
     }
-    *fabric = -1;
-    if ((wf_fabric && wf_ofi_prepare_sleep(fabric)) || wf_mailbox_prepare_sleep())
+    helper.fabric_count = 0;
+    if ((wf_fabric && wf_ofi_prepare_sleep(helper.watched + FABRIC, &helper.fabric_count)) ||
+        wf_mailbox_prepare_sleep())
         return 0;
     wf_engine.watching = true;
     wf_engine.stirred = false;
-    if (!wf_link_stalled() && !wf_claims_waiting() && (!wf_fabric || *fabric >= 0))
+    if (!wf_link_stalled() && !wf_claims_waiting() && (!wf_fabric || helper.fabric_count))
         return -1;
     *nap = wf_min(*nap + *nap / 4, LONGEST_NAP_NS);
     return *nap;
@@ -92,25 +97,24 @@ static void *run(void *unused)
     bool doze = false;
 
     while (!atomic_load(&helper.stop)) {
-        int fabric = -1;
         int64_t sleep;
 
         if (doze) {
-            rest(DOZE_NS, false, -1);
+            rest(DOZE_NS, false);
             doze = application_polled(&seen);
             continue;
         }
         if (!wf_try_enter()) {
             /* Descriptors would stay ready, and whoever has the lock may not be polling. */
-            rest(SHORTEST_NAP_NS, false, -1);
+            rest(SHORTEST_NAP_NS, false);
             doze = application_polled(&seen);
             continue;
         }
-        sleep = serve(&nap, &fabric);
+        sleep = serve(&nap);
         wf_leave();
         seen = atomic_load_explicit(&wf_engine.polls, memory_order_relaxed);
         if (sleep)
-            doze = rest(sleep, true, fabric);
+            doze = rest(sleep, true);
         else if (atomic_load(&wf_engine.contenders))
             doze = true;
         if (doze)
