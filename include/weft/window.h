@@ -25,7 +25,10 @@ WEFT_API int weft_win_allocate_shared(weft_team *team, int64_t size, int64_t dis
                                       const char *const *hints, void **base, weft_win **win);
 WEFT_API int weft_win_create_dynamic(weft_team *team, const char *const *hints, weft_win **win);
 
-/* Collective. The window is gone afterwards, unless the result is WEFT_ERR_SYNC or WEFT_ERR_WIN. */
+/*
+ * Collective. The handle is gone afterwards, unless the result is WEFT_ERR_SYNC or WEFT_ERR_WIN.
+ * After any other error, other ranks can still reach the memory until weft_finalize().
+ */
 WEFT_API int weft_win_free(weft_win *win);
 
 /* Dynamic windows. A displacement in one is an address in the target process. */

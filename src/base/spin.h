@@ -13,6 +13,16 @@ static inline void wf_pause(void)
 #endif
 }
 
+/* Compilers lock the top of the stack instead, which stalls the return that follows. */
+static inline void wf_full_fence(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lock addl $0, -64(%%rsp)" ::: "memory", "cc");
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
 /* One turn of a wait for a short critical section. *spins starts at 0. */
 static inline void wf_spin(unsigned *spins)
 {

@@ -8,7 +8,7 @@
 
 enum { NONE = -1 };
 
-_Static_assert(3 * WF_ATOMIC_MAX <= WF_POST_SCRATCH, "result, operand and comparand share it");
+_Static_assert(3 * WF_ATOMIC_MAX <= WF_SHORT_MAX, "result, operand and comparand share it");
 
 static int datatype(enum weft_basic basic)
 {

@@ -61,14 +61,14 @@ void wf_buffers_close(void);
 void *wf_buffer_descriptor(const struct wf_buffer *buffer);
 
 /* post.c */
-enum { WF_POST_SCRATCH = 256 };
 
 /* Everything that the provider may look at until one operation completes. */
 struct wf_post {
     struct fi_context2 context;
     struct wf_post *next;
     struct wf_completion *completion;
-    struct wf_buffer *message; /* a send's, or else null */
+    bool is_send;
+    struct wf_buffer *message; /* a long send's */
     char *scratch;             /* registered, for small data */
     void *copy_to;             /* takes copy_bytes from the scratch on success */
     size_t copy_bytes;

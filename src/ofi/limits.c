@@ -32,6 +32,7 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_fabric *fa
         .has_atomics = info->caps & FI_ATOMIC,
         .reads_follow_writes = (info->tx_attr->msg_order & (FI_ORDER_RAW | FI_ORDER_RMA_RAW)) &&
                                info->ep_attr->max_order_raw_size >= largest,
+        .queues_freely = provider->quirks->kernel_ip,
         .delivery = provider->quirks->delivery,
         .costs = provider->quirks->costs,
     };

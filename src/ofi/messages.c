@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/util.h"
 
+#include <string.h>
+
 static struct {
     struct fi_context2 contexts[WF_RECEIVES];
     struct wf_block block;
@@ -63,24 +65,40 @@ bool wf_receive_finish(void *context, size_t length)
     return true;
 }
 
-/* Some providers inject kilobytes, but by a copy that a registered buffer does not need. */
-enum { INJECT_MAX = 256 };
+int wf_ofi_send_short(uint64_t peer, const void *message, size_t length,
+                      struct wf_completion *on_failure)
+{
+    struct wf_post *post;
+
+    if (length <= wf_endpoint.provider.info->tx_attr->inject_size)
+        return wf_ofi_result("fi_inject", fi_inject(wf_endpoint.endpoint, message, length, peer));
+    post = wf_post_take(on_failure);
+    if (!post)
+        return WF_AGAIN;
+    post->is_send = true;
+    memcpy(post->scratch, message, length);
+    return wf_post_result(post, "fi_send",
+                          fi_send(wf_endpoint.endpoint, post->scratch, length,
+                                  wf_scratch_descriptor(), peer, &post->context));
+}
 
 int wf_ofi_send(uint64_t peer, struct wf_buffer *buffer, size_t length,
                 struct wf_completion *on_failure)
 {
     struct wf_post *post;
 
-    if (length <= wf_endpoint.provider.info->tx_attr->inject_size && length <= INJECT_MAX) {
-        ssize_t result = fi_inject(wf_endpoint.endpoint, buffer->data, length, peer);
+    /* Some providers inject kilobytes, but by a copy that a registered buffer does not need. */
+    if (length <= WF_SHORT_MAX) {
+        int result = wf_ofi_send_short(peer, buffer->data, length, on_failure);
 
         if (!result)
             wf_ofi_buffer_return(buffer);
-        return wf_ofi_result("fi_inject", result);
+        return result;
     }
     post = wf_post_take(on_failure);
     if (!post)
         return WF_AGAIN;
+    post->is_send = true;
     post->message = buffer;
     return wf_post_result(post, "fi_send",
                           fi_send(wf_endpoint.endpoint, buffer->data, length,

@@ -16,6 +16,7 @@ enum {
     WF_ADDRESS_MAX = 96,
     WF_IOV_MAX = 16,    /* entries in either list of one post, whatever the provider allows */
     WF_ATOMIC_MAX = 64, /* bytes in one atomic post */
+    WF_SHORT_MAX = 256, /* bytes that a post holds in its own registered scratch */
     WF_SLEEP_MAX = 4,
     WF_UNREGISTERED = 2, /* like WF_AGAIN, not an error: use a bounce buffer instead */
 };
@@ -28,6 +29,7 @@ struct wf_fabric {
     int64_t transfer_max;
     int64_t chunk_max; /* a buffer holds this and WF_MESSAGE_OVERHEAD */
     bool registers_local, has_atomics;
+    bool queues_freely;       /* an idle endpoint refuses a send only for want of a connection */
     bool reads_follow_writes; /* a read is not served before earlier writes have landed */
     enum wf_delivery delivery;
     struct wf_costs costs; /* with the settings applied */
@@ -74,11 +76,16 @@ void wf_ofi_buffer_return(struct wf_buffer *buffer);
 /* Called once for each post that names it, from wf_ofi_poll(). `failure` is null or the cause. */
 struct wf_completion {
     void (*done)(struct wf_completion *completion, const char *failure);
+    bool abandoned; /* the caller has its memory back, so late results are dropped */
 };
 
 /* On success the buffer goes back to the pool. Only a failed send reaches `on_failure`. */
 int wf_ofi_send(uint64_t peer, struct wf_buffer *buffer, size_t length,
                 struct wf_completion *on_failure);
+
+/* The same for at most WF_SHORT_MAX bytes, which are copied, so that no buffer is needed. */
+int wf_ofi_send_short(uint64_t peer, const void *message, size_t length,
+                      struct wf_completion *on_failure);
 
 /* One read or write. The lists are equally long in bytes, within wf_fabric's limits, and copied. */
 struct wf_transfer {

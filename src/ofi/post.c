@@ -29,7 +29,7 @@ int wf_posts_open(void)
     posts.all = malloc(posts.count * sizeof *posts.all);
     if (!posts.all)
         return wf_fail_memory("the transmit queue");
-    return wf_block_open(posts.count * WF_POST_SCRATCH, &posts.scratch);
+    return wf_block_open(posts.count * WF_SHORT_MAX, &posts.scratch);
 }
 
 static void unregister(struct wf_post *post)
@@ -49,7 +49,7 @@ void wf_posts_close(void)
 {
     /* The owners of posts that a dead peer never answered still have memory to free. */
     for (size_t i = 0; i < posts.fresh; i++)
-        if (posts.all[i].completion && !posts.all[i].message)
+        if (posts.all[i].completion && !posts.all[i].is_send)
             posts.all[i].completion->done(posts.all[i].completion, "the endpoint closed");
     wf_block_close(&posts.scratch);
     free(posts.all);
@@ -80,12 +80,13 @@ struct wf_post *wf_post_take(struct wf_completion *completion)
         posts.idle = post->next;
     } else if (posts.fresh < posts.count) {
         post = &posts.all[posts.fresh];
-        post->scratch = posts.scratch.data + posts.fresh++ * WF_POST_SCRATCH;
+        post->scratch = posts.scratch.data + posts.fresh++ * WF_SHORT_MAX;
         post->registration_count = 0;
     } else {
         return NULL;
     }
     post->completion = completion;
+    post->is_send = false;
     post->message = NULL;
     post->copy_to = NULL;
     posts.busy++;
@@ -113,12 +114,13 @@ void wf_post_finish(struct wf_post *post, const char *failure)
 {
     struct wf_completion *completion = post->completion;
     struct wf_buffer *message = post->message;
+    bool is_send = post->is_send;
 
-    if (post->copy_to && !failure)
+    if (post->copy_to && !failure && !completion->abandoned)
         memcpy(post->copy_to, post->scratch, post->copy_bytes);
     wf_post_return(post);
     if (message)
         wf_ofi_buffer_return(message);
-    if (!message || failure)
+    if (!is_send || failure)
         completion->done(completion, failure);
 }

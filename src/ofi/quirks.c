@@ -10,14 +10,16 @@
  * (copy or register) use on the same NICs. Where the NIC serves RMA alone, small transfers stay out
  * of messages, which would need the target's CPU.
  */
-#define COSTS(batch, copy)                                                                         \
+#define COSTS(stage, batch, copy, block)                                                           \
     {                                                                                              \
-        .chunk = 64 * KIB, .batch_max = (batch), .copy_max = (copy), .iovec_block = 16 * KIB,      \
-        .remote_block = 16 * KIB                                                                   \
+        .chunk = (stage), .batch_max = (batch), .copy_max = (copy), .iovec_block = (block),        \
+        .remote_block = (block)                                                                    \
     }
-#define NIC_RMA_COSTS COSTS(0, 16 * KIB)
-#define HOST_RMA_COSTS COSTS(1 * KIB, 16 * KIB)
-#define SOFTWARE_COSTS COSTS(4 * KIB, 0)
+#define NIC_RMA_COSTS COSTS(64 * KIB, 0, 16 * KIB, 16 * KIB)
+#define HOST_RMA_COSTS COSTS(64 * KIB, 1 * KIB, 16 * KIB, 16 * KIB)
+
+/* Measured on tcp, where each call costs as much as copying tens of kilobytes. */
+#define SOFTWARE_COSTS COSTS(128 * KIB, 4 * KIB, 0, 8 * KIB)
 
 static const struct wf_quirks table[] = {
     {

@@ -31,6 +31,11 @@ static int register_pieces(struct wf_post *post, const struct wf_transfer *trans
     return WEFT_OK;
 }
 
+static bool fits_scratch(const struct wf_transfer *transfer)
+{
+    return transfer->local_count == 1 && transfer->local->iov_len <= WF_SHORT_MAX;
+}
+
 static void use_scratch(struct wf_post *post, struct wf_transfer *transfer)
 {
     if (transfer->read) {
@@ -55,7 +60,7 @@ static int describe_local(struct wf_post *post, struct wf_transfer *transfer)
     transfer->copied = false;
     if (transfer->buffer)
         return WEFT_OK;
-    if (transfer->local_count == 1 && transfer->local->iov_len <= WF_POST_SCRATCH) {
+    if (fits_scratch(transfer)) {
         use_scratch(post, transfer);
         return WEFT_OK;
     }
@@ -118,5 +123,5 @@ int wf_ofi_transfer(struct wf_transfer *transfer)
     result = wf_post_result(post, transfer->read ? "an RMA read" : "an RMA write",
                             issue(post, transfer));
     /* cxi and gni pin a buffer as it is posted. A refusal for any other cause will recur. */
-    return result < 0 && !transfer->buffer ? WF_UNREGISTERED : result;
+    return result < 0 && !transfer->buffer && !fits_scratch(transfer) ? WF_UNREGISTERED : result;
 }

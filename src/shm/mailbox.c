@@ -14,6 +14,7 @@
 enum {
     CELLS = 256,
     CELL_SIZE = 256,
+    INLINE_MAX = CELL_SIZE - 8,
     BUFFERS = 32,
     BUFFER_SIZE = WF_MAILBOX_CHUNK + WF_MESSAGE_OVERHEAD,
     /* Buffers that long messages may not take, so that a slow reader cannot stop short ones. */
@@ -27,7 +28,7 @@ struct cell {
     uint16_t length, buffer;
     union {
         uint64_t sender; /* of a buffer */
-        char bytes[CELL_SIZE - 8];
+        char bytes[INLINE_MAX];
     };
 };
 
@@ -192,41 +193,56 @@ static bool claim(struct wf_mailbox *to, uint64_t *position)
     return true;
 }
 
+static void publish(struct wf_mailbox *to, uint64_t position, uint16_t buffer, size_t length)
+{
+    struct cell *cell = &shared(&to->segment)->cells[position % CELLS];
+
+    cell->buffer = buffer;
+    cell->length = (uint16_t)length;
+    /* Sequentially consistent: either we see the owner's `asleep`, or it sees this stamp. */
+    atomic_store(&cell->stamp, (uint32_t)(position + 1));
+    wf_mailbox_wake(to);
+}
+
+int wf_mailbox_send_short(struct wf_mailbox *to, const void *message, size_t length)
+{
+    enum { FIRST_LINE = WF_CACHE_LINE - 8 };
+    uint64_t position;
+    char *bytes;
+
+    if (!claim(to, &position))
+        return WF_AGAIN;
+    bytes = shared(&to->segment)->cells[position % CELLS].bytes;
+    /* The line that the owner polls is written last, so that it changes hands once. */
+    if (length > FIRST_LINE)
+        memcpy(bytes + FIRST_LINE, (const char *)message + FIRST_LINE, length - FIRST_LINE);
+    memcpy(bytes, message, length < FIRST_LINE ? length : FIRST_LINE);
+    publish(to, position, INLINE, length);
+    return WEFT_OK;
+}
+
 int wf_mailbox_send(struct wf_mailbox *to, struct wf_buffer *buffer, size_t length)
 {
-    struct cell *cell;
-    bool is_short = length <= sizeof cell->bytes;
+    const uint16_t index = (uint16_t)(buffer - own.buffers);
     uint64_t position;
 
-    if (!is_short && __builtin_popcount(own.lent) >= BUFFERS - SPARE_BUFFERS) {
+    if (length <= INLINE_MAX) {
+        if (wf_mailbox_send_short(to, buffer->data, length))
+            return WF_AGAIN;
+        wf_mailbox_buffer_return(buffer);
+        return WEFT_OK;
+    }
+    if (__builtin_popcount(own.lent) >= BUFFERS - SPARE_BUFFERS) {
         reclaim();
         return WF_AGAIN;
     }
     if (!claim(to, &position))
         return WF_AGAIN;
-    cell = &shared(&to->segment)->cells[position % CELLS];
-    if (is_short) {
-        /* The line that the owner polls is written last, so that it changes hands once. */
-        enum { FIRST_LINE = WF_CACHE_LINE - 8 };
-
-        if (length > FIRST_LINE)
-            memcpy(cell->bytes + FIRST_LINE, buffer->data + FIRST_LINE, length - FIRST_LINE);
-        memcpy(cell->bytes, buffer->data, FIRST_LINE);
-        cell->buffer = INLINE;
-        wf_mailbox_buffer_return(buffer);
-    } else {
-        uint16_t index = (uint16_t)(buffer - own.buffers);
-
-        atomic_store_explicit(&shared(&own.segment)->lent[index], true, memory_order_relaxed);
-        own.lent |= 1U << index;
-        own.borrowers[index] = to;
-        cell->sender = own.id;
-        cell->buffer = index;
-    }
-    cell->length = (uint16_t)length;
-    /* Sequentially consistent: either we see the owner's `asleep`, or it sees this stamp. */
-    atomic_store(&cell->stamp, (uint32_t)(position + 1));
-    wf_mailbox_wake(to);
+    atomic_store_explicit(&shared(&own.segment)->lent[index], true, memory_order_relaxed);
+    own.lent |= 1U << index;
+    own.borrowers[index] = to;
+    shared(&to->segment)->cells[position % CELLS].sender = own.id;
+    publish(to, position, index, length);
     return WEFT_OK;
 }
 
@@ -251,7 +267,9 @@ static void deliver(const struct cell *cell)
 /* A sender that died between claiming a cell and publishing it would block the ring for good. */
 static WF_NOINLINE void skip_if_stuck(struct shared *ring, uint64_t head)
 {
-    if (head == atomic_load(&ring->tail) || head != own.stuck_head || !own.stuck_since) {
+    if (head == atomic_load(&ring->tail)) {
+        own.stuck_since = 0;
+    } else if (head != own.stuck_head || !own.stuck_since) {
         own.stuck_head = head;
         own.stuck_since = wf_now();
     } else if (wf_now() - own.stuck_since > 2 * WF_SECOND) {
@@ -288,6 +306,15 @@ void wf_mailbox_abandon(struct wf_mailbox *dead)
         if (own.lent >> i & 1 && own.borrowers[i] == dead)
             atomic_store(&shared(&own.segment)->lent[i], false);
     own.sender_died = true;
+}
+
+void wf_mailbox_recover(void)
+{
+    if (__builtin_popcount(own.lent) < BUFFERS - SPARE_BUFFERS)
+        return;
+    for (int i = 0; i < BUFFERS; i++)
+        if (own.lent >> i & 1 && !wf_process_alive(own.borrowers[i]->id))
+            wf_mailbox_abandon(own.borrowers[i]);
 }
 
 int wf_mailbox_prepare_sleep(void)

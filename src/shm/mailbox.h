@@ -31,11 +31,17 @@ void wf_mailbox_buffer_return(struct wf_buffer *buffer);
 /* May return WF_AGAIN. On success the buffer is no longer the caller's. */
 int wf_mailbox_send(struct wf_mailbox *to, struct wf_buffer *buffer, size_t length);
 
+/* The same for a few words, which are copied. */
+int wf_mailbox_send_short(struct wf_mailbox *to, const void *message, size_t length);
+
 /* Hands over messages. Returns how many. */
 int wf_mailbox_poll(void);
 
 /* Takes back what a dead process holds: buffers sent to it, and a cell that it was filling. */
 void wf_mailbox_abandon(struct wf_mailbox *dead);
+
+/* If the buffers have run out, abandons the dead among those that hold them. */
+void wf_mailbox_recover(void);
 
 /* Asks senders to ring the bell. Returns WF_AGAIN if a message is there already. */
 int wf_mailbox_prepare_sleep(void);

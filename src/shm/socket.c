@@ -66,6 +66,12 @@ static void close_if_open(int *file)
     *file = -1;
 }
 
+void wf_sockets_disown(void)
+{
+    close_if_open(&parcels);
+    close_if_open(&bell);
+}
+
 void wf_sockets_close(void)
 {
     for (struct wf_list *link; (link = wf_list_take(&kept_parcels));) {
@@ -74,8 +80,7 @@ void wf_sockets_close(void)
         close_if_open(&kept->parcel.file);
         free(kept);
     }
-    close_if_open(&parcels);
-    close_if_open(&bell);
+    wf_sockets_disown();
 }
 
 int wf_parcel_send(uint64_t to, uint64_t tag, int file)

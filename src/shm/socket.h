@@ -11,6 +11,7 @@
 
 int wf_sockets_open(uint64_t id);
 void wf_sockets_close(void);
+void wf_sockets_disown(void); /* safe in a forked child */
 
 /* A file on its way between processes. With `file` -1 it tells that the sender has none to give. */
 struct wf_parcel {

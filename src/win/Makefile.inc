@@ -30,6 +30,7 @@ libweft_core_la_SOURCES += \
 	src/win/path/plan.c src/win/path/plan.h \
 	src/win/path/post.c src/win/path/post.h \
 	src/win/path/rma.c \
+	src/win/quick.h \
 	src/win/runtime.c src/win/runtime.h \
 	src/win/serve.c src/win/serve.h \
 	src/win/stats.c src/win/stats.h \

@@ -21,12 +21,20 @@ int wf_check_running(void)
     return wf_fail(WEFT_ERR_STATE, "Weft is not running: call weft_init first");
 }
 
+/* Other ranks know that this process lives by its sockets, so a child must not keep them. */
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, wf_sockets_disown);
+}
+
 static int start(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     int error = wf_random(&wf_engine.id);
 
     if (error)
         return error;
+    pthread_once(&once, watch_forks);
     wf_engine.host_id = wf_boot_host_id();
     wf_engine.host = (struct weft_host){.world_rank = -1};
     owner = getpid();

@@ -109,7 +109,9 @@ int weft_win_free(weft_win *win)
         error = wf_check_not_exposing(win, "free the window");
     if (!error) {
         error = wf_barrier(win, WF_BARRIER_LAST);
-        wf_window_destroy(win);
+        /* Without the barrier, survivors may still be using it: it stays until Weft stops. */
+        if (!error)
+            wf_window_destroy(win);
     }
     wf_leave();
     return error;

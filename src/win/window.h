@@ -99,6 +99,7 @@ struct weft_win {
     struct wf_wait exposure_wait;
 
     struct wf_claim_queues *claims; /* on this rank's lock, from afar */
+    int64_t inquired;
     bool told_of_death, lost_operations;
 
     struct wf_target targets[];

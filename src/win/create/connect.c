@@ -50,6 +50,8 @@ int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct 
         wf_state_change(&win->targets[rank], contact->index << WF_STATE_BITS, 0);
         lacks->address |= needs_address(meeting, rank) && !contact->chunk_max;
         lacks->mailbox |= needs_mailbox(meeting, rank) && !contact->mailbox;
+        /* Another thread's meeting may have the mailbox, and not be done with it. */
+        lacks->mailbox |= wf_shares_mailbox(meeting, rank) && !contact->by_mailbox;
     }
     if (!lacks->mailbox)
         return WEFT_OK;

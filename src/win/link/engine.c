@@ -38,17 +38,25 @@ static int poll_transports(bool fabric_too)
     return events;
 }
 
-int wf_poll(void)
+int wf_helper_poll(void)
 {
     return poll_transports(true);
 }
 
+/* A poll that finds work may take long, so it counts for many. */
 static int application_poll(bool fabric_too)
 {
+    int events = poll_transports(fabric_too);
     unsigned polls = atomic_load_explicit(&wf_engine.polls, memory_order_relaxed);
 
-    atomic_store_explicit(&wf_engine.polls, polls + 1, memory_order_relaxed);
-    return poll_transports(fabric_too);
+    atomic_store_explicit(&wf_engine.polls, polls + (events ? WF_BUSY_POLLS / 2 : 1),
+                          memory_order_relaxed);
+    return events;
+}
+
+void wf_poll(void)
+{
+    application_poll(true);
 }
 
 static void drive_host(void)
@@ -86,11 +94,12 @@ bool wf_wait_turn(struct wf_wait *wait)
     enum { PATIENCE = 256, CROWDED_PATIENCE = 8, SLOW_WORK_EVERY = 16 };
     unsigned patience =
         atomic_load_explicit(&crowded, memory_order_relaxed) ? CROWDED_PATIENCE : PATIENCE;
+    static unsigned all_turns; /* so that many short waits do not starve the fabric either */
     bool slow_work = ++wait->turns % SLOW_WORK_EVERY == 0;
     bool long_wait = wait->turns > patience;
     bool contended = atomic_load_explicit(&wf_engine.contenders, memory_order_relaxed);
 
-    if (application_poll(!wait->on_host || slow_work || long_wait))
+    if (application_poll(!wait->on_host || long_wait || ++all_turns % SLOW_WORK_EVERY == 0))
         wait->idle_turns = 0;
     else
         wait->idle_turns++;

@@ -10,6 +10,9 @@
 #include <stdatomic.h>
 #include <weft/team.h>
 
+/* An application that polls less often than this in a millisecond needs help. */
+enum { WF_BUSY_POLLS = 16 };
+
 struct wf_engine {
     atomic_bool locked;
     atomic_uint contenders;
@@ -45,8 +48,11 @@ static inline void wf_leave(void)
     atomic_store_explicit(&wf_engine.locked, false, memory_order_release);
 }
 
-/* With the lock. Sends what is due, and applies what has come. Returns how much happened. */
-int wf_poll(void);
+/* With the lock. Sends what is due, and applies what has come. */
+void wf_poll(void);
+
+/* The same from the helper thread. Returns how much happened. */
+int wf_helper_poll(void);
 
 /* Starts all zero. */
 struct wf_wait {

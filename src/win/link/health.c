@@ -20,6 +20,7 @@ void wf_health_check(struct wf_peer *peer)
 
     if (peer->error || contact->id == wf_engine.id || now - peer->checked < period / 2)
         return;
+    wf_mailbox_recover();
     if (contact->mailbox && !wf_process_alive(contact->id)) {
         /* Its last words may still be in our mailbox, so only the next check gives up on it. */
         peer->checked = now;
@@ -32,7 +33,18 @@ void wf_health_check(struct wf_peer *peer)
     }
     if (!wf_contact_has_route(contact))
         return;
-    if (peer->heard) {
+    /* A connection that breaks takes injected messages with it, and is then dialled for ever. */
+    peer->refused_checks = peer->ping_due && peer->connected && !peer->by_mailbox &&
+                                   wf_fabric->queues_freely && !wf_ofi_busy()
+                               ? peer->refused_checks + 1
+                               : 0;
+    if (peer->refused_checks > 4) {
+        wf_peer_fail(peer, WEFT_ERR_PEER, "the connection to it has broken");
+        return;
+    }
+    /* A peer that answers but applies nothing has lost a message, and will never catch up. */
+    if (peer->heard &&
+        (peer->applied >= peer->asked || peer->applied > peer->applied_at_check || peer->posts)) {
         peer->silence = 0;
         peer->silent_checks = 0;
     } else if (peer->silent_checks) {
@@ -40,6 +52,7 @@ void wf_health_check(struct wf_peer *peer)
         peer->silence += wf_min(now - peer->checked, 2 * period);
     }
     peer->heard = false;
+    peer->applied_at_check = peer->applied;
     peer->checked = now;
     if (contact->has_helper && timeout && peer->silence > timeout) {
         snprintf(cause, sizeof cause, "it was silent for %.1f s, longer than WEFT_TIMEOUT",

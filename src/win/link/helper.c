@@ -21,7 +21,7 @@
 
 enum {
     DOZE_NS = WF_MILLISECOND,
-    POLLS_PER_DOZE = 16, /* an application that polls less often than this needs help */
+
     SHORTEST_NAP_NS = 20000,
     LONGEST_NAP_NS = 4 * WF_MILLISECOND,
     ROUNDS = 64, /* of polling, before the lock is offered to the application */
@@ -65,7 +65,7 @@ static int64_t serve(int64_t *nap)
 
     wf_engine.watching = false;
     wf_mailbox_end_sleep();
-    while (wf_poll()) {
+    while (wf_helper_poll()) {
         *nap = SHORTEST_NAP_NS;
         if (++rounds == ROUNDS || atomic_load(&wf_engine.contenders))
             return 0;
@@ -87,7 +87,7 @@ static bool application_polled(unsigned *seen)
     unsigned before = *seen;
 
     *seen = atomic_load_explicit(&wf_engine.polls, memory_order_relaxed);
-    return *seen - before >= POLLS_PER_DOZE;
+    return *seen - before >= WF_BUSY_POLLS;
 }
 
 static void *run(void *unused)
@@ -106,7 +106,8 @@ static void *run(void *unused)
         }
         if (!wf_try_enter()) {
             /* Descriptors would stay ready, and whoever has the lock may not be polling. */
-            rest(SHORTEST_NAP_NS, false);
+            nap = wf_min(4 * nap, DOZE_NS);
+            rest(nap, false);
             doze = application_polled(&seen);
             continue;
         }

@@ -48,16 +48,17 @@ struct wf_peer {
     /* Our operations, oldest first. Parked ones may wait for a lock, so no flush waits for them. */
     struct wf_list pending, parked;
     int64_t serial, fetch_bytes;
-    unsigned pending_count, posts;
+    unsigned pending_count, posts, stages;
     struct {
         bool due;
         uint64_t writes, address, key;
     } read_behind;
 
     /* Health. */
-    bool heard, ended;
-    unsigned silent_checks;
+    bool heard, connected, ended;
+    unsigned silent_checks, refused_checks;
     int64_t silence, checked;
+    uint64_t applied_at_check;
     int error; /* once set, the conversation is over */
     char *cause;
 };

@@ -108,6 +108,8 @@ void wf_pending_post_done(struct wf_pending *pending, const char *failure)
     pending->peer->posts--;
     if (failure)
         wf_peer_fail(pending->peer, WEFT_ERR_PEER, failure);
+    else
+        pending->peer->heard = pending->peer->connected = true;
     wf_pending_release(pending);
 }
 
@@ -201,6 +203,7 @@ static void drop_all(struct wf_list *list)
     for (struct wf_list *link; (link = wf_list_take(list));) {
         struct wf_pending *pending = WF_CONTAINER(link, struct wf_pending, link);
 
+        pending->completion.abandoned = true;
         complete_request(pending);
         if (pending->awaits_reply)
             end_reply(pending);

@@ -144,7 +144,7 @@ void wf_link_receive(const void *message, size_t length)
     if (!contact || header.receiver != (uint32_t)wf_engine.id || !wf_contact_has_route(contact))
         return;
     peer = wf_peer_at(contact->index);
-    peer->heard = true;
+    peer->heard = peer->connected = true;
     if (WF_UNLIKELY(header.error)) {
         take_refusal(peer, header.error);
         return;

@@ -33,33 +33,34 @@ static void return_buffer(const struct wf_peer *peer, struct wf_buffer *buffer)
         wf_ofi_buffer_return(buffer);
 }
 
-/* Fills in the header and hands the message to the transport. */
-static int transmit(struct wf_peer *peer, struct wf_buffer *buffer, size_t length,
-                    uint64_t sequence)
+static struct wf_header make_header(const struct wf_peer *peer, uint64_t sequence)
 {
-    bool ask = peer->to_ask > peer->asked;
-    int result;
-
-    *(struct wf_header *)(void *)buffer->data = (struct wf_header){
+    return (struct wf_header){
         .sender = wf_engine.id,
         .receiver = (uint32_t)peer->contact->id,
         .sequence = (uint32_t)sequence,
         .applied = (uint32_t)peer->received,
-        .flags = (ask ? WF_HEADER_ASK : 0) | (peer->ping_due ? WF_HEADER_PING : 0),
+        .flags = (peer->to_ask > peer->asked ? WF_HEADER_ASK : 0) |
+                 (peer->ping_due ? WF_HEADER_PING : 0),
         .credits = wf_link_credits(),
         .error = (int16_t)peer->error,
     };
-    result = peer->by_mailbox
-                 ? wf_mailbox_send(peer->contact->mailbox, buffer, length)
-                 : wf_ofi_send(peer->contact->address, buffer, length, &peer->send_failure);
-    if (WF_UNLIKELY(result))
-        return result;
-    if (ask)
+}
+
+/* Takes the transport's result for a message with that header. Returns whether it went. */
+static bool note_sent(struct wf_peer *peer, uint64_t sequence, int result)
+{
+    if (WF_UNLIKELY(result)) {
+        if (result != WF_AGAIN)
+            wf_peer_fail(peer, WEFT_ERR_PEER, weft_last_error());
+        return false;
+    }
+    if (peer->to_ask > peer->asked)
         peer->asked = sequence;
     peer->ack_sent = peer->received;
     peer->ping_due = peer->pong_due = false;
     wf_stats_messages++;
-    return WEFT_OK;
+    return true;
 }
 
 static void close_message(struct wf_peer *peer)
@@ -71,18 +72,22 @@ static void close_message(struct wf_peer *peer)
 
 void wf_link_send(struct wf_peer *peer)
 {
+    struct wf_buffer *buffer = peer->open;
+    size_t length;
     int result;
 
-    if (!peer->open)
+    if (!buffer)
         return;
     /* Ask when half the credits are gone, so that new ones come before the rest are. */
     if (2 * (peer->opened - peer->applied) >= peer->credits && peer->asked <= peer->applied)
         peer->to_ask = peer->opened;
-    result = transmit(peer, peer->open, (size_t)(peer->cursor - peer->open->data), peer->opened);
-    if (!result)
+    *(struct wf_header *)(void *)buffer->data = make_header(peer, peer->opened);
+    length = (size_t)(peer->cursor - buffer->data);
+    result = peer->by_mailbox
+                 ? wf_mailbox_send(peer->contact->mailbox, buffer, length)
+                 : wf_ofi_send(peer->contact->address, buffer, length, &peer->send_failure);
+    if (note_sent(peer, peer->opened, result))
         close_message(peer);
-    else if (result != WF_AGAIN)
-        wf_peer_fail(peer, WEFT_ERR_PEER, weft_last_error());
 }
 
 static bool ack_is_due(const struct wf_peer *peer)
@@ -96,19 +101,17 @@ static bool header_is_due(const struct wf_peer *peer)
     return ack_is_due(peer) || peer->ping_due || (!peer->open && peer->to_ask > peer->asked);
 }
 
+/* Needs no buffer, so that peers which hold them all cannot make the others look dead. */
 static void send_header(struct wf_peer *peer)
 {
-    struct wf_buffer *buffer = take_buffer(peer);
-    int result;
+    const struct wf_contact *contact = peer->contact;
+    const uint64_t sequence = peer->opened - (peer->open != NULL);
+    const struct wf_header header = make_header(peer, sequence);
 
-    if (!buffer)
-        return;
-    result = transmit(peer, buffer, sizeof(struct wf_header), peer->opened - (peer->open != NULL));
-    if (!result)
-        return;
-    return_buffer(peer, buffer);
-    if (result != WF_AGAIN)
-        wf_peer_fail(peer, WEFT_ERR_PEER, weft_last_error());
+    note_sent(peer, sequence,
+              peer->by_mailbox ? wf_mailbox_send_short(contact->mailbox, &header, sizeof header)
+                               : wf_ofi_send_short(contact->address, &header, sizeof header,
+                                                   &peer->send_failure));
 }
 
 static void ask_up_to(struct wf_peer *peer, uint64_t sequence)

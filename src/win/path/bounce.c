@@ -4,6 +4,9 @@
 
 #include "win/path/post.h"
 
+/* For one peer, so that one that is silent cannot keep the whole pool. */
+enum { MOST_STAGES = 8 };
+
 /* It lives at the start of its buffer, where a message has its headers. */
 struct stage {
     struct wf_completion completion;
@@ -35,6 +38,7 @@ static void stage_release(struct stage *stage)
             wf_unpack(&pending->result, stage->position, stage_data(stage), stage->bytes);
     }
     weft_type_free((weft_type *)stage->sparse.type);
+    pending->peer->stages--;
     wf_ofi_buffer_return(stage->buffer);
 }
 
@@ -55,14 +59,15 @@ static int stage_begin(struct wf_access *access, int64_t position, int64_t bytes
     struct wf_wait wait = {0};
     struct wf_buffer *buffer;
 
-    while (!(buffer = wf_ofi_buffer_take())) {
+    while (access->peer->stages >= MOST_STAGES || !(buffer = wf_ofi_buffer_take())) {
         int error = wf_wait_for(&wait, access->peer);
 
         if (error)
             return error;
     }
+    access->peer->stages++;
     *stage = (struct stage *)(void *)buffer->data;
-    **stage = (struct stage){{post_done}, access->pending, buffer, 1, position, bytes, {0}};
+    **stage = (struct stage){{.done = post_done}, access->pending, buffer, 1, position, bytes, {0}};
     return WEFT_OK;
 }
 

@@ -82,7 +82,7 @@ int64_t wf_plan_cma_block(void)
 {
     int64_t setting = wf_settings()->cma_block;
 
-    return setting == WF_AUTO ? 16 << 10 : setting;
+    return setting == WF_AUTO ? 4 << 10 : setting;
 }
 
 const char *wf_path_name(enum wf_path path)

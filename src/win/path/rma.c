@@ -3,6 +3,9 @@
 
 #include "win/path/post.h"
 
+/* Bounds what a ping or a flush of something else has to queue behind. */
+enum { POST_BYTES_MAX = 2 << 20 };
+
 /* Cuts a list down to its first `bytes`. */
 static size_t trim(struct iovec *list, int64_t bytes)
 {
@@ -24,7 +27,7 @@ int wf_path_rma(struct wf_access *access)
     int result = wf_pending_begin(access->peer, false, &access->pending);
 
     for (int64_t position = 0, bytes; !result && position < total; position += bytes) {
-        bytes = wf_min(total - position, wf_fabric->transfer_max);
+        bytes = wf_min(total - position, wf_min(wf_fabric->transfer_max, POST_BYTES_MAX));
         wf_lower(&target, position, bytes, remote, wf_fabric->remote_entries, &bytes);
         transfer.local_count = wf_lower(wf_local_view(access), position, bytes, local,
                                         wf_fabric->local_entries, &bytes);

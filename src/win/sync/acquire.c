@@ -4,11 +4,11 @@
  */
 #include "win/sync/sync.h"
 
+#include "base/spin.h"
 #include "win/link/pending.h"
 #include "win/serve.h"
 #include "win/sync/claims.h"
 
-#include <pthread.h>
 #include <string.h>
 
 struct riders {
@@ -19,9 +19,15 @@ struct riders {
 static struct {
     weft_win *win;
     int rank;
-    pthread_t thread;
+    const void *thread; /* the first that locked, and the only one that defers */
+    bool threaded;      /* until another locks too, whose flush of all would wait for that lock */
     struct riders riders;
 } deferred;
+
+static const void *this_thread(void)
+{
+    return __builtin_thread_pointer();
+}
 
 bool wf_deferred(const weft_win *win, int rank)
 {
@@ -73,15 +79,12 @@ static void inquire(weft_win *win, int rank)
         wf_signal_send(win, rank, WF_SIGNAL_INQUIRE, false);
 }
 
-static int acquire_near(weft_win *win, int rank, bool exclusive)
+static WF_NOINLINE int await_near(weft_win *win, int rank, const struct wf_attempt *attempt)
 {
     struct wf_control *control = win->targets[rank].control;
     struct wf_wait wait = {.on_host = !win->on_fabric};
-    struct wf_attempt attempt;
 
-    if (wf_rwlock_begin(&control->lock, exclusive, &attempt))
-        return WEFT_OK;
-    while (!wf_rwlock_retry(&control->lock, &attempt)) {
+    while (!wf_rwlock_retry(&control->lock, attempt)) {
         int dead, error;
 
         if (!wf_wait_turn(&wait))
@@ -154,51 +157,84 @@ static unsigned lock_flags(const struct wf_target *target)
     return wf_state(target) & WF_EXCLUSIVE ? WF_LOCK_EXCLUSIVE : 0;
 }
 
-int wf_lock_acquire(weft_win *win, int rank)
+WF_INLINE int acquire(weft_win *win, int rank)
 {
     struct wf_target *target = &win->targets[rank];
-    struct wf_wait wait = {0};
-    int error;
+    const uint32_t state = wf_state(target);
+    struct wf_attempt attempt;
+    int error = WEFT_OK;
 
-    while (wf_state(target) & WF_ACQUIRING)
-        wf_wait_turn(&wait);
-    if (wf_state(target) & WF_OPEN)
-        return WEFT_OK;
-    if (win->epoch == WF_EPOCH_LOCK_ALL && (error = wf_ranks_add(&win->accessed, rank)))
-        return error;
-    wf_state_change(target, WF_ACQUIRING, 0);
-    error = wf_state(target) & WF_NEAR ? acquire_near(win, rank, wf_state(target) & WF_EXCLUSIVE)
-                                       : acquire_far(win, rank, lock_flags(target));
+    if (!(state & WF_NEAR) ||
+        WF_UNLIKELY(!wf_rwlock_begin(&target->control->lock, state & WF_EXCLUSIVE, &attempt))) {
+        wf_state_change(target, WF_ACQUIRING, 0);
+        error = state & WF_NEAR ? await_near(win, rank, &attempt)
+                                : acquire_far(win, rank, lock_flags(target));
+    }
     wf_state_change(target, error ? 0 : WF_OPEN | WF_HELD, WF_ACQUIRING);
     return error;
 }
 
+int wf_lock_acquire(weft_win *win, int rank)
+{
+    struct wf_target *target = &win->targets[rank];
+    int error;
+
+    wf_lock_await_others(target);
+    if (wf_state(target) & WF_OPEN)
+        return WEFT_OK;
+    if (!(wf_state_in_epoch(win, target) & WF_LOCKED))
+        return wf_fail(WEFT_ERR_SYNC, "another thread has ended the epoch on rank %d", rank);
+    if (win->epoch == WF_EPOCH_LOCK_ALL && (error = wf_ranks_add(&win->accessed, rank)))
+        return error;
+    return acquire(win, rank);
+}
+
+void wf_lock_await_others(const struct wf_target *target)
+{
+    struct wf_wait wait = {0};
+
+    while (wf_state(target) & WF_ACQUIRING)
+        wf_wait_turn(&wait);
+}
+
 int wf_deferred_settle(void)
 {
-    if (WF_LIKELY(!deferred.win) || !pthread_equal(deferred.thread, pthread_self()))
+    if (WF_LIKELY(!deferred.win) || deferred.thread != this_thread())
         return WEFT_OK;
     return wf_lock_acquire(deferred.win, deferred.rank);
 }
 
-int wf_lock_begin(weft_win *win, int rank)
+static WF_NOINLINE int defer(weft_win *win, int rank)
 {
-    int error = wf_deferred_settle();
+    int error;
 
-    if (error)
-        return error;
-    if (deferred.win || (wf_state(&win->targets[rank]) & WF_NEAR))
-        return wf_lock_acquire(win, rank);
     /* Dirty, so that a flush takes the lock: programs rely on that. */
     if ((error = wf_peer_check(wf_peer_of(win, rank))) || (error = wf_mark_dirty(win, rank)))
         return error;
     deferred.win = win;
     deferred.rank = rank;
-    deferred.thread = pthread_self();
     deferred.riders.length = 0;
     return WEFT_OK;
 }
 
-static void release_near(weft_win *win, int rank)
+int wf_lock_begin(weft_win *win, int rank)
+{
+    const bool waits = deferred.win;
+    int error = wf_deferred_settle();
+
+    if (error)
+        return error;
+    if (WF_UNLIKELY(deferred.thread != this_thread())) {
+        deferred.threaded |= deferred.thread != NULL;
+        deferred.thread = deferred.threaded ? deferred.thread : this_thread();
+    }
+    if (!deferred.threaded && !(wf_state(&win->targets[rank]) & WF_NEAR))
+        return defer(win, rank);
+    /* After a wait, another thread's operation may have taken the lock already. */
+    return waits ? wf_lock_acquire(win, rank) : acquire(win, rank);
+}
+
+WF_INLINE void release_near(weft_win *win, int rank)
 {
     struct wf_target *target = &win->targets[rank];
 
@@ -228,14 +264,12 @@ static int release_far(weft_win *win, int rank)
     return error || !dirty ? error : wf_link_confirm(peer, written);
 }
 
-int wf_lock_release(weft_win *win, int rank)
+static WF_NOINLINE int release_slowly(weft_win *win, int rank)
 {
     struct wf_target *target = &win->targets[rank];
-    struct wf_wait wait = {0};
     int error = WEFT_OK;
 
-    while (WF_UNLIKELY(wf_state(target) & WF_ACQUIRING))
-        wf_wait_turn(&wait);
+    wf_lock_await_others(target);
     if (wf_deferred(win, rank)) {
         if (deferred.riders.length)
             error = acquire_far(win, rank, lock_flags(target) | WF_LOCK_AND_RELEASE);
@@ -250,6 +284,18 @@ int wf_lock_release(weft_win *win, int rank)
     if (wf_state(target) & WF_HELD)
         release_near(win, rank);
     else
-        atomic_thread_fence(memory_order_seq_cst);
+        wf_full_fence();
     return error;
+}
+
+int wf_lock_release(weft_win *win, int rank)
+{
+    /* A lock that was asked for before this release is held before it. */
+    int earlier = wf_deferred(win, rank) ? WEFT_OK : wf_deferred_settle(), error = WEFT_OK;
+
+    if ((wf_state(&win->targets[rank]) & (WF_NEAR | WF_HELD | WF_DIRTY)) == (WF_NEAR | WF_HELD))
+        release_near(win, rank);
+    else
+        error = release_slowly(win, rank);
+    return error ? error : earlier;
 }

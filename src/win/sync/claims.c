@@ -177,8 +177,13 @@ static void note_if_dead(weft_win *win, struct wf_peer *peer)
 void wf_claims_inquire(weft_win *win)
 {
     struct wf_claim_queues *queues = win->claims;
+    int64_t now = wf_now();
     int dead;
 
+    /* Every waiter asks, and each answer looks at all the others. */
+    if (now - win->inquired < wf_health_period() / 2)
+        return;
+    win->inquired = now;
     for (int i = 0; i < win->near.count; i++)
         note_if_dead(win, wf_peer_of(win, win->near.at[i]));
     if (!queues)

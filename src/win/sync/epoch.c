@@ -66,6 +66,9 @@ static int fence(weft_win *win, int asserts)
     /* Between two ranks the signal follows the data down one link, so nothing need confirm it. */
     int error = wf_flush_listed(win, win->ranks == 2 ? WF_FLUSH_POSTS : WF_FLUSH_ALL);
 
+    /* Others will wait for this rank in the barrier that it is about to skip. */
+    if (error)
+        wf_check_ranks(win, win->control, win->dirty.at, win->dirty.count);
     /* Programs order their loads and stores on a shared window by fences, whatever they assert. */
     if (!error && ((asserts & idle) != idle || win->flavor == WF_FLAVOR_SHARED))
         error = wf_barrier(win, WF_BARRIER_PLAIN);

@@ -1,6 +1,7 @@
 /* The flushes and sync. A target that nothing was sent to costs one look at its state. */
 #include "win/sync/sync.h"
 
+#include "base/spin.h"
 #include "win/link/pending.h"
 #include "win/path/post.h"
 
@@ -29,9 +30,10 @@ static int begin(weft_win *win, int rank, enum wf_flush depth)
 
 static int settle_lock(weft_win *win, int rank, enum wf_flush depth)
 {
-    if (wf_deferred(win, rank) ? depth != WF_FLUSH_BUFFERS || wf_deferred_has_results()
-                               : wf_state(&win->targets[rank]) & WF_ACQUIRING)
+    if (wf_deferred(win, rank) && (depth != WF_FLUSH_BUFFERS || wf_deferred_has_results()))
         return wf_lock_acquire(win, rank);
+    /* Only wait: the thread that is acquiring may have unlocked by the time this one looks. */
+    wf_lock_await_others(&win->targets[rank]);
     return win->lost_operations ? wf_fail_death(win, atomic_load(&win->control->dead)) : WEFT_OK;
 }
 
@@ -47,7 +49,8 @@ static int finish(weft_win *win, int rank, enum wf_flush depth)
         return error;
     /* Another thread may have issued more meanwhile, and its own flush must not be cut short. */
     if (!peer->issuing && wf_list_empty(&peer->pending) && !peer->read_behind.due &&
-        (peer->applied >= peer->written || depth == WF_FLUSH_POSTS) && !wf_deferred(win, rank))
+        (peer->applied >= peer->written || depth == WF_FLUSH_POSTS) && !wf_deferred(win, rank) &&
+        !(wf_state(&win->targets[rank]) & WF_ACQUIRING))
         wf_state_change(&win->targets[rank], 0, WF_DIRTY);
     return WEFT_OK;
 }
@@ -101,24 +104,20 @@ int wf_flush_listed(weft_win *win, enum wf_flush depth)
     return error;
 }
 
-static WF_NOINLINE int be_courteous(weft_win *win)
+int wf_be_courteous(weft_win *win)
 {
-    atomic_store_explicit(&win->until_courtesy, wf_engine.has_helper ? 2048 : 64,
+    atomic_store_explicit(&win->until_courtesy, wf_engine.has_helper ? 4096 : 64,
                           memory_order_relaxed);
     wf_courtesy();
     return WEFT_OK;
 }
 
-/* Orders this thread's accesses to mapped memory. A program may spin on this, so it counts. */
-WF_INLINE int order_memory(weft_win *win)
+/* A put to mapped memory is delivered once it has left this core. */
+WF_INLINE int order_memory(weft_win *win, enum wf_flush depth)
 {
-    unsigned left = atomic_load_explicit(&win->until_courtesy, memory_order_relaxed);
-
-    atomic_thread_fence(memory_order_seq_cst);
-    if (WF_UNLIKELY(!left))
-        return be_courteous(win);
-    atomic_store_explicit(&win->until_courtesy, left - 1, memory_order_relaxed);
-    return WEFT_OK;
+    if (depth == WF_FLUSH_ALL)
+        wf_full_fence();
+    return wf_tick(win);
 }
 
 static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
@@ -132,7 +131,7 @@ static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
     wf_enter();
     error = wf_flush(win, rank, depth);
     wf_leave();
-    return error ? error : order_memory(win);
+    return error ? error : order_memory(win, depth);
 }
 
 static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
@@ -146,7 +145,7 @@ static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
     wf_enter();
     error = wf_flush_listed(win, depth);
     wf_leave();
-    return error ? error : order_memory(win);
+    return error ? error : order_memory(win, depth);
 }
 
 WF_INLINE bool is_clean(const weft_win *win, int rank)
@@ -163,23 +162,24 @@ WF_INLINE bool all_are_clean(const weft_win *win)
 
 int weft_win_flush(weft_win *win, int rank)
 {
-    return WF_LIKELY(is_clean(win, rank)) ? order_memory(win) : flush_one(win, rank, WF_FLUSH_ALL);
+    return WF_LIKELY(is_clean(win, rank)) ? order_memory(win, WF_FLUSH_ALL)
+                                          : flush_one(win, rank, WF_FLUSH_ALL);
 }
 
 int weft_win_flush_local(weft_win *win, int rank)
 {
-    return WF_LIKELY(is_clean(win, rank)) ? order_memory(win)
-                                          : flush_one(win, rank, WF_FLUSH_BUFFERS);
+    return WF_LIKELY(is_clean(win, rank)) ? wf_tick(win) : flush_one(win, rank, WF_FLUSH_BUFFERS);
 }
 
 int weft_win_flush_all(weft_win *win)
 {
-    return WF_LIKELY(all_are_clean(win)) ? order_memory(win) : flush_every(win, WF_FLUSH_ALL);
+    return WF_LIKELY(all_are_clean(win)) ? order_memory(win, WF_FLUSH_ALL)
+                                         : flush_every(win, WF_FLUSH_ALL);
 }
 
 int weft_win_flush_local_all(weft_win *win)
 {
-    return WF_LIKELY(all_are_clean(win)) ? order_memory(win) : flush_every(win, WF_FLUSH_BUFFERS);
+    return WF_LIKELY(all_are_clean(win)) ? wf_tick(win) : flush_every(win, WF_FLUSH_BUFFERS);
 }
 
 int weft_win_sync(weft_win *win)
@@ -190,5 +190,5 @@ int weft_win_sync(weft_win *win)
         return error;
     /* What the helper thread has stored is released with the engine's lock. */
     (void)atomic_load_explicit(&wf_engine.locked, memory_order_acquire);
-    return order_memory(win);
+    return order_memory(win, WF_FLUSH_ALL);
 }

@@ -1,6 +1,8 @@
 /* Passive epochs: who may lock and unlock what, and when. */
 #include "win/sync/sync.h"
 
+#include "base/spin.h"
+
 static int check_may_lock(const weft_win *win, const char *action)
 {
     if (win->hints.no_locks)
@@ -68,14 +70,14 @@ int weft_win_unlock(weft_win *win, int rank)
         error = wf_fail(WEFT_ERR_SYNC, "this rank holds no lock of its own on rank %d", rank);
     }
     wf_leave();
-    return error;
+    return error ? error : wf_tick(win);
 }
 
 static int unlock_all(weft_win *win)
 {
     int error = wf_flush_listed(win, WF_FLUSH_ALL);
 
-    atomic_thread_fence(memory_order_seq_cst);
+    wf_full_fence();
     for (int i = 0; i < win->accessed.count; i++) {
         int rank = win->accessed.at[i], result = wf_lock_release(win, rank);
 
@@ -129,5 +131,5 @@ int weft_win_unlock_all(weft_win *win)
                 ? unlock_all(win)
                 : wf_fail(WEFT_ERR_SYNC, "there is no lock_all to unlock");
     wf_leave();
-    return error;
+    return error ? error : wf_tick(win);
 }

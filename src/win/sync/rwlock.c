@@ -15,7 +15,7 @@ static bool change(struct wf_rwlock *lock, uint64_t *seen, uint64_t wanted)
     return atomic_compare_exchange_strong(&lock->word, seen, wanted);
 }
 
-static bool try_write(struct wf_rwlock *lock, uint32_t ticket)
+WF_INLINE bool try_write(struct wf_rwlock *lock, uint32_t ticket)
 {
     uint64_t word;
 
@@ -36,7 +36,7 @@ static bool try_write(struct wf_rwlock *lock, uint32_t ticket)
  * A program may have one reader wait for another to get in, so a pending writer cannot hold readers
  * back for good. Each waits as long again as the writer has, which in the end leaves it a gap.
  */
-static int64_t end_of_patience(struct wf_rwlock *lock)
+static WF_NOINLINE int64_t end_of_patience(struct wf_rwlock *lock)
 {
     int64_t now = wf_now();
 

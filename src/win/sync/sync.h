@@ -60,6 +60,19 @@ int wf_check_ranks(weft_win *win, struct wf_control *control, const int *ranks, 
 int wf_fail_death(weft_win *win, int dead);
 
 /* flush.c */
+int wf_be_courteous(weft_win *win);
+
+/* Without the lock. Ends each call that need not wait but that a program may spin on. Returns 0. */
+static inline int wf_tick(weft_win *win)
+{
+    unsigned left = atomic_load_explicit(&win->until_courtesy, memory_order_relaxed);
+
+    if (WF_UNLIKELY(!left))
+        return wf_be_courteous(win);
+    atomic_store_explicit(&win->until_courtesy, left - 1, memory_order_relaxed);
+    return WEFT_OK;
+}
+
 int wf_list_dirty(weft_win *win, int rank);
 
 static inline int wf_mark_dirty(weft_win *win, int rank)
@@ -81,6 +94,7 @@ int wf_flush_listed(weft_win *win, enum wf_flush depth);
 
 /* acquire.c */
 int wf_lock_acquire(weft_win *win, int rank);
+void wf_lock_await_others(const struct wf_target *target); /* that are acquiring it */
 int wf_lock_release(weft_win *win, int rank);
 
 /* Takes the lock, or leaves a far one until it is needed. Locks are taken in a thread's order. */
