@@ -16,12 +16,29 @@ static struct pollfd sleep_on[WF_SLEEP_MAX];
 static size_t sleep_count;
 static struct fid_wait *wait_set;
 
+/*
+ * A new list holds only libfabric's own signal, which stays readable, until a timed wait has taken
+ * in the provider's descriptors. A wait may expire before it gets that far.
+ */
+static size_t list_descriptors(void)
+{
+    enum { WAIT_MS = 2, TRIES = 50 };
+
+    for (int i = 0; i < TRIES; i++) {
+        struct fi_wait_pollfd list = {.nfds = WF_SLEEP_MAX, .fd = sleep_on};
+
+        fi_cq_sread(wf_endpoint.queue, NULL, 0, NULL, WAIT_MS);
+        if (!fi_control(&wf_endpoint.queue->fid, FI_GETWAIT, &list) && list.nfds > 1)
+            return list.nfds;
+    }
+    return 0;
+}
+
 static int open_sleepable(struct fi_cq_attr attributes)
 {
     struct wf_endpoint *e = &wf_endpoint;
     bool listed = e->provider.quirks->fixed_pollfds && !strchr(wf_fabric->provider, ';');
     struct fi_wait_attr set = {.wait_obj = listed ? FI_WAIT_POLLFD : FI_WAIT_FD};
-    struct fi_wait_pollfd list = {.nfds = WF_SLEEP_MAX, .fd = sleep_on};
     int result;
 
     attributes.wait_obj = set.wait_obj;
@@ -30,10 +47,12 @@ static int open_sleepable(struct fi_cq_attr attributes)
         attributes.wait_set = wait_set;
     }
     result = fi_cq_open(e->domain, &attributes, &e->queue, NULL);
+    if (result)
+        return result;
     sleep_on->events = POLLIN;
-    if (!result && !fi_control(&e->queue->fid, FI_GETWAIT, listed ? (void *)&list : &sleep_on->fd))
-        sleep_count = listed ? list.nfds : 1;
-    return result;
+    sleep_count =
+        listed ? list_descriptors() : !fi_control(&e->queue->fid, FI_GETWAIT, &sleep_on->fd);
+    return 0;
 }
 
 int wf_queue_open(void)
