@@ -1,6 +1,7 @@
 /* What a healthy process may do or suffer, none of which may pass for a fault. */
 #include "../rma/support.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/time.h>
@@ -106,6 +107,72 @@ static void long_computation(void)
     window_close(&window);
 }
 
+/* For a link so slow that each transfer takes longer than WEFT_TIMEOUT. */
+static void long_transfer(void)
+{
+    enum { BYTES = 48 * MIB };
+    struct window window = window_open(BYTES, NULL);
+    char *data = allocate(BYTES), *back = allocate(BYTES);
+    const double began = seconds_now();
+
+    fill(data, BYTES, 1);
+    OK(weft_win_fence(window.win, 0));
+    if (me == 0)
+        OK(weft_put(window.win, data, BYTES, WEFT_BYTE, 1, 0, BYTES, WEFT_BYTE));
+    OK(weft_win_fence(window.win, 0));
+    if (me == 0)
+        OK(weft_get(window.win, back, BYTES, WEFT_BYTE, 1, 0, BYTES, WEFT_BYTE));
+    OK(weft_win_fence(window.win, 0));
+    SAME(me ? window.base : back, data, BYTES);
+    CHECK(seconds_now() - began > 3, "the link is too fast for this test");
+    window_close(&window);
+    free(data);
+    free(back);
+}
+
+enum { FLOOD_CELLS = 6000000 }; /* more than the bounce pool and the kernel's buffers hold */
+
+static void flood(const struct window *window, int rank)
+{
+    int64_t *data = allocate(16 * FLOOD_CELLS);
+    weft_type *type = alternate_cells(FLOOD_CELLS);
+
+    data[2 * FLOOD_CELLS - 2] = 7;
+    OK(weft_put(window->win, data, 1, type, rank, 0, FLOOD_CELLS, WEFT_INT64));
+    OK(weft_win_flush(window->win, rank));
+    weft_type_free(type);
+    free(data);
+}
+
+static void *flood_rank_2(void *window)
+{
+    flood(window, 2);
+    return NULL;
+}
+
+/* Rank 2 is stopped until rank 0 is done with rank 1, so running out of buffers is a hang. */
+static void stalled_peer(void)
+{
+    struct window window = window_open(8 * FLOOD_CELLS, NULL);
+    const pid_t stalled = (pid_t)sum_over_ranks(me == 2 ? getpid() : 0);
+    pthread_t thread;
+
+    if (me == 0) {
+        OK(weft_win_lock_all(window.win, 0));
+        cell_put(&window, 2, 0, 0);
+        EQUAL(kill(stalled, SIGSTOP), 0);
+        EQUAL(pthread_create(&thread, NULL, flood_rank_2, &window), 0);
+        sleep_ms(300);
+        flood(&window, 1);
+        EQUAL(kill(stalled, SIGCONT), 0);
+        EQUAL(pthread_join(thread, NULL), 0);
+        OK(weft_win_unlock_all(window.win));
+    }
+    barrier();
+    EQUAL(window.cells[FLOOD_CELLS - 1], me ? 7 : 0);
+    window_close(&window);
+}
+
 /* For a /dev/shm smaller than the window: refused, or usable to the last page, but never SIGBUS. */
 static void little_shared_memory(void)
 {
@@ -143,8 +210,9 @@ static void killed_while_creating(void)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        EACH_FLAVOR(signals),       EACH_FLAVOR(forks),          ONCE(long_computation),
-        ONCE(little_shared_memory), ONCE(killed_while_creating),
+        EACH_FLAVOR(signals),        EACH_FLAVOR(forks), ONCE(long_computation),
+        ONCE(long_transfer),         ONCE(stalled_peer), ONCE(little_shared_memory),
+        ONCE(killed_while_creating),
     };
 
     CHECK(argc > 1, "name a test");

@@ -60,6 +60,17 @@ static int fence(void)
     return weft_win_fence(window.win, 0);
 }
 
+/* Only rank 0 has data for the victim, so it alone fails before the fence's barrier. */
+static int deliver(void)
+{
+    if (me == 0) {
+        sleep_ms(500);
+        /* This may fail already, and the fence must tell the others all the same. */
+        weft_accumulate(window.win, &victim, 1, WEFT_INT, victim, 0, 1, WEFT_INT, WEFT_OP_SUM);
+    }
+    return weft_win_fence(window.win, 0);
+}
+
 static int expose(void)
 {
     TRY(weft_win_post(window.win, &victim, 1, 0));
@@ -125,7 +136,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*wait)(void);
-    } waits[] = {{"transfer", transfer}, {"lock", lock},   {"fence", fence},
+    } waits[] = {{"transfer", transfer}, {"lock", lock},   {"fence", fence},  {"deliver", deliver},
                  {"expose", expose},     {"reach", reach}, {"create", create}};
     int (*wait)(void) = NULL;
     char name[32];
@@ -143,6 +154,8 @@ int main(int argc, char **argv)
         OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
         cell_get(&window, 0, 0);
     }
+    if (wait == deliver)
+        OK(weft_win_fence(window.win, 0));
     barrier();
     if (me == victim)
         be_the_victim(wait, argv[3]);

@@ -115,7 +115,9 @@ static void crowd_against_one(enum weft_lock crowd, enum weft_lock lone_kind, in
 
 static void nobody_starves(void)
 {
-    for (int lone = 0; lone<ranks; lone += ranks> 1 ? ranks - 1 : 1) {
+    for (int end = 0; end < 2; end++) {
+        const int lone = end * (ranks - 1);
+
         crowd_against_one(WEFT_LOCK_SHARED, WEFT_LOCK_EXCLUSIVE, lone);
         crowd_against_one(WEFT_LOCK_EXCLUSIVE, WEFT_LOCK_SHARED, lone);
         crowd_against_one(WEFT_LOCK_EXCLUSIVE, WEFT_LOCK_EXCLUSIVE, lone);
@@ -137,6 +139,56 @@ static void several_targets_at_once(void)
         barrier();
     }
     EQUAL(window.cells[0], 2 * ranks);
+    window_close(&window);
+}
+
+/* Hand over hand: rank 1 may let go of its own lock only once it has rank 0's. */
+static void a_lock_is_held_before_the_next_unlock(void)
+{
+    struct window window = window_open(8, NULL), notes = window_open(8, NULL);
+
+    OK(weft_win_lock_all(notes.win, WEFT_MODE_NOCHECK));
+    OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, me, 0));
+    barrier();
+    if (me == 0) {
+        for (int i = 0; i < 20; i++, weft_progress())
+            sleep_ms(1);
+        cell_fetch(&notes, 0, 0, WEFT_OP_REPLACE, 1);
+    }
+    if (me == 1)
+        OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
+    OK(weft_win_unlock(window.win, me));
+    if (me == 1) {
+        EQUAL(cell_fetch(&notes, 0, 0, WEFT_OP_NO_OP, 0), 1);
+        OK(weft_win_unlock(window.win, 0));
+    }
+    OK(weft_win_unlock_all(notes.win));
+    window_close(&notes);
+    window_close(&window);
+}
+
+/* Rank 0 keeps its own lock throughout, so to wait for it is to hang. */
+static void a_flush_waits_for_no_lock_that_it_does_not_need(void)
+{
+    struct window window = window_open(8, NULL);
+    int64_t mapped, unit;
+    void *base;
+
+    OK(weft_win_shared_query(window.win, 0, &mapped, &unit, &base));
+    if (me == 0)
+        OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
+    barrier();
+    if (!mapped) {
+        OK(weft_win_lock_all(window.win, 0));
+        cell_put(&window, me, 0, 1);
+        OK(weft_win_flush(window.win, 0));
+        OK(weft_win_flush_all(window.win));
+        OK(weft_win_unlock_all(window.win));
+    }
+    barrier();
+    if (me == 0)
+        OK(weft_win_unlock(window.win, 0));
+    EQUAL(window.cells[0], !mapped);
     window_close(&window);
 }
 
@@ -217,6 +269,8 @@ int main(int argc, char **argv)
         EACH_FLAVOR(the_owner_keeps_others_out),
         EACH_FLAVOR(nobody_starves),
         EACH_FLAVOR(several_targets_at_once),
+        EACH_FLAVOR(a_lock_is_held_before_the_next_unlock),
+        ONCE(a_flush_waits_for_no_lock_that_it_does_not_need),
         EACH_FLAVOR(flush_means_delivered),
         EACH_FLAVOR(a_local_flush_frees_the_buffers),
     };

@@ -74,6 +74,24 @@ static void call_progress(const struct window *window)
         continue;
 }
 
+static void lock_and_unlock(const struct window *window)
+{
+    OK(weft_win_lock(window->win, WEFT_LOCK_SHARED, me, 0));
+    OK(weft_win_unlock(window->win, me));
+}
+
+static void lock_and_unlock_all(const struct window *window)
+{
+    OK(weft_win_lock_all(window->win, WEFT_MODE_NOCHECK));
+    OK(weft_win_unlock_all(window->win));
+}
+
+static void the_target_polls_by_locking(void)
+{
+    serve_while(lock_and_unlock);
+    serve_while(lock_and_unlock_all);
+}
+
 static void the_target_sleeps(void)
 {
     serve_while(has_helper() ? nap : call_progress);
@@ -153,6 +171,7 @@ int main(int argc, char **argv)
         EACH_FLAVOR(the_target_computes),
         EACH_FLAVOR(the_target_polls_another_window),
         EACH_FLAVOR(the_target_polls_with_sync),
+        EACH_FLAVOR(the_target_polls_by_locking),
         ONCE(an_idle_rank_uses_no_processor),
     };
 

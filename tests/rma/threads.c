@@ -85,13 +85,30 @@ static void lock_own_target(const struct worker *worker)
         increment_under_lock(worker->window, worker->index);
 }
 
+/* A flush of all must neither wait for the lock that another thread wants, nor take it. */
+static void flush_all_under_own_lock(const struct worker *worker)
+{
+    const struct window *window = worker->window;
+    const int rank = worker->index;
+
+    for (int64_t round = 0, rounds = scaled(20); rank < ranks && round < rounds; round++) {
+        OK(weft_win_lock(window->win, WEFT_LOCK_EXCLUSIVE, rank, 0));
+        const int64_t value = cell_get(window, rank, 0) + 1;
+        OK(weft_put(window->win, &value, 1, WEFT_INT64, rank, cell_at(window, rank, 0), 1,
+                    WEFT_INT64));
+        OK(weft_win_flush_all(window->win));
+        OK(weft_win_unlock(window->win, rank));
+    }
+}
+
 static void each_thread_locks_another_rank(void)
 {
     struct window window = window_open(8, NULL);
 
     in_threads(lock_own_target, &window, NULL);
+    in_threads(flush_all_under_own_lock, &window, NULL);
     barrier();
-    EQUAL(window.cells[0], me < THREADS ? scaled(20) * ranks : 0);
+    EQUAL(window.cells[0], me < THREADS ? 2 * scaled(20) * ranks : 0);
     window_close(&window);
 }
 
