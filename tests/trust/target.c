@@ -106,6 +106,6 @@ void target_receive(const void *message, size_t length)
     memcpy(copy, message, length);
     wf_link_receive(copy, length);
     free(copy);
-    while (wf_poll())
+    while (wf_helper_poll())
         continue;
 }
