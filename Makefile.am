@@ -16,7 +16,7 @@ dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE src/libweft.map
+EXTRA_DIST =
 
 include_HEADERS = include/weft.h
 pkginclude_HEADERS = include/weft/error.h include/weft/rma.h include/weft/team.h \
@@ -55,3 +55,4 @@ include tests/strict/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/rma/Makefile.inc
 include tests/tools/Makefile.inc
+include packaging/Makefile.inc

@@ -34,7 +34,3 @@ bench_weft_bench_LDADD = libweft.la -lm
 
 dist_doc_DATA += bench/weft-bench.sbatch
 dist_man_MANS += docs/man/weft-bench.1
-
-# bench/mpi/build compiles these with an MPI's own compiler.
-EXTRA_DIST += bench/compare bench/compare.awk bench/mpi/build bench/mpi/teams.c \
-	bench/mpi/transfers.c bench/mpi/twin.h bench/mpi/types.c bench/mpi/windows.c

@@ -1,14 +1,10 @@
 TEST_EXTENSIONS = .test .setup
 AM_TESTS_ENVIRONMENT = export BUILD='$(abs_top_builddir)';
 
-EXTRA_DIST += tests/support/hosts tests/support/launch tests/support/loopback.sh \
-	tests/support/steps.sh
-
 check_PROGRAMS += tests/support/forbid-cma
 tests_support_forbid_cma_LDADD =
 
 TESTS += tests/base/manual.test
-EXTRA_DIST += tests/base/manual.test
 
 if HAVE_CMOCKA
 UNIT_TESTS = tests/base/settings tests/base/text tests/trust/messages tests/trust/segments
@@ -35,6 +31,3 @@ tests/checkers/thread_mailbox.c: src/shm/mailbox.c
 
 # For the suites.
 check_PROGRAMS += tests/faults/disturb tests/faults/victim tests/limits/cost tests/limits/size
-EXTRA_DIST += dev tests/checkers/coverage.suite tests/checkers/leaks.supp \
-	tests/checkers/sanitizers.suite tests/checkers/variant.sh tests/demo/structs.c \
-	tests/faults/faults.suite tests/limits/scale.suite tests/limits/size.suite tests/trust/fuzz.c

@@ -13,7 +13,3 @@ endif
 $(tools_weft_info_OBJECTS): Makefile
 
 dist_man_MANS += docs/man/weft-info.1
-
-EXTRA_DIST += packaging/spack/package.py debian/changelog debian/control debian/copyright \
-	debian/libweft-dev.install debian/libweft1.install debian/rules debian/source/format \
-	debian/weft-mpi.install debian/weft-tools.install

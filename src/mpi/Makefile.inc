@@ -44,4 +44,3 @@ src_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLDD='"$(LDD)"' \
 $(src_mpi_weft_run_OBJECTS): Makefile
 
 dist_man_MANS += docs/man/weft-run.1
-EXTRA_DIST += docs/mpi.md

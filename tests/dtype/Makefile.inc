@@ -1,7 +1,4 @@
 TESTS += tests/dtype/examples.sh
-EXTRA_DIST += tests/dtype/examples.sh tests/dtype/aarch64.suite tests/dtype/cross_cmocka.c \
-	tests/dtype/avx512.suite tests/dtype/emulated/immintrin.h \
-	tests/dtype/fuzz.suite tests/dtype/fuzz_text.c tests/dtype/fuzz_wire.c tests/dtype/layouts.txt
 
 if HAVE_CMOCKA
 DTYPE_TESTS = tests/dtype/constructors tests/dtype/holes tests/dtype/properties \

@@ -41,7 +41,3 @@ TESTS += tests/mpi/mpich.sh
 endif
 
 TESTS += tests/mpi/weft-run.sh
-EXTRA_DIST += tests/mpi/bindings.F90 tests/mpi/common.sh tests/mpi/mpich.sh tests/mpi/openmpi.sh \
-	tests/mpi/weft-run.sh tests/mpi/clients.suite tests/mpi/hosts.suite tests/mpi/mpich5.suite \
-	tests/mpi/openmpi5.suite tests/mpi/clients/ammonia.nw tests/mpi/clients/clients.sh \
-	tests/mpi/clients/coarrays.f90 tests/mpi/clients/threads.py

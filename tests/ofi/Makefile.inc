@@ -18,6 +18,3 @@ check_PROGRAMS += tests/ofi/cache tests/ofi/pinning
 tests_ofi_cache_LDADD = libweft_core.la
 tests_ofi_pinning_LDADD = $(RMA_TEST_LIBS)
 tests_ofi_pinning_LDFLAGS = -no-install
-
-EXTRA_DIST += tests/ofi/common.sh tests/ofi/providers.suite \
-	tests/ofi/softroce tests/ofi/verbs.suite docs/providers.md

@@ -21,5 +21,3 @@ $(RMA_SETUPS): ;
 SETUP_LOG_COMPILER = $(top_srcdir)/tests/rma/run
 
 TESTS += $(RMA_SETUPS) tests/rma/paths.test tests/rma/startup.test
-EXTRA_DIST += tests/rma/list tests/rma/matrix.suite tests/rma/paths.test tests/rma/run \
-	tests/rma/startup.test

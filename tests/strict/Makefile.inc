@@ -25,5 +25,3 @@ tests_strict_faults_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--w
 	-Wl,--wrap=posix_memalign,--wrap=strdup,--wrap=mmap
 
 TESTS += tests/strict/layer.sh tests/strict/teeth.sh
-EXTRA_DIST += tests/strict/.clang-format tests/strict/README.md tests/strict/faults.suite \
-	tests/strict/layer.sh tests/strict/profiles.suite tests/strict/teeth.sh tests/strict/under
