@@ -15,8 +15,7 @@ carried 3 "$rma" sessions
 
 echo "linked instead of preloaded"
 read -ra flags <<<"$(configured CFLAGS) $(configured LDFLAGS)"
-mapfile -t objects < <(find "$build/tests/mpi" -name '*rma_mpich-*.o')
-"$mpicc" "${flags[@]}" -pthread "${objects[@]}" -o "$work/linked" \
+"$mpicc" "${flags[@]}" -pthread "$build"/tests/mpi/{rma_,rma/}mpich-*.o -o "$work/linked" \
     -L"$libraries" -Wl,-rpath,"$libraries" -lweft-mpich
 WEFT_STATS=1 launch 3 "$work/linked" counters attributes || fail "status $?"
 was_carried
