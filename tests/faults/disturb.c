@@ -122,9 +122,11 @@ static void long_transfer(void)
     OK(weft_win_fence(window.win, 0));
     if (me == 0)
         OK(weft_get(window.win, back, BYTES, WEFT_BYTE, 1, 0, BYTES, WEFT_BYTE));
+    if (me == 0) /* so that only the helper thread can speak for it */
+        sleep_ms(1800);
     OK(weft_win_fence(window.win, 0));
     SAME(me ? window.base : back, data, BYTES);
-    CHECK(seconds_now() - began > 3, "the link is too fast for this test");
+    CHECK(seconds_now() - began > 3.5, "the link is too fast for this test");
     window_close(&window);
     free(data);
     free(back);

@@ -12,6 +12,17 @@ int64_t wf_health_period(void)
     return timeout ? wf_max(wf_min(usual, timeout / 8), WF_MILLISECOND) : usual;
 }
 
+void wf_health_reassure(struct wf_peer *peer)
+{
+    int64_t now = wf_now();
+
+    if (now - peer->reassured < wf_health_period())
+        return;
+    peer->reassured = now;
+    peer->pong_due = true;
+    wf_link_attend(peer);
+}
+
 void wf_health_check(struct wf_peer *peer)
 {
     const struct wf_contact *contact = peer->contact;

@@ -57,7 +57,8 @@ struct wf_peer {
     /* Health. */
     bool heard, connected, ended;
     unsigned silent_checks, refused_checks;
-    int64_t silence, checked;
+    int64_t silence, checked, reassured;
+    int64_t unseen_bytes; /* of RMA posted since the last sign of life */
     uint64_t applied_at_check;
     int error; /* once set, the conversation is over */
     char *cause;
@@ -126,6 +127,9 @@ int64_t wf_health_period(void);
 
 /* Call once a period while waiting for `peer`. Fails it if it is dead. */
 void wf_health_check(struct wf_peer *peer);
+
+/* Tells `peer` unasked that this rank lives, unless it was told so within a period. */
+void wf_health_reassure(struct wf_peer *peer);
 
 /* One turn of a wait for `peer`. What it sent before it died is seen before its death is. */
 static inline int wf_wait_for(struct wf_wait *wait, struct wf_peer *peer)

@@ -110,6 +110,8 @@ void wf_pending_post_done(struct wf_pending *pending, const char *failure)
         wf_peer_fail(pending->peer, WEFT_ERR_PEER, failure);
     else
         pending->peer->heard = pending->peer->connected = true;
+    if (WF_UNLIKELY(pending->long_read))
+        wf_health_reassure(pending->peer);
     wf_pending_release(pending);
 }
 

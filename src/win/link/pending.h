@@ -16,7 +16,8 @@ struct wf_pending {
     bool parked;
     bool borrows; /* the caller's buffers are in use */
     bool awaits_reply;
-    bool metered; /* its replies count in the peer's fetch_bytes */
+    bool long_read; /* its completions are passed on to the peer as signs of life */
+    bool metered;   /* its replies count in the peer's fetch_bytes */
     struct wf_view result;
     int64_t result_bytes, awaited_bytes;
     weft_request *request;

@@ -17,6 +17,28 @@ static size_t trim(struct iovec *list, int64_t bytes)
     return last + 1;
 }
 
+/*
+ * The target does not see RMA, and its pings or their answers queue behind it. So a header goes
+ * out between long writes, and now and then as long reads complete.
+ */
+static void show_life(struct wf_access *access)
+{
+    struct wf_peer *peer = access->peer;
+
+    if (!peer->posts)
+        peer->unseen_bytes = 0;
+    if (peer->unseen_bytes < POST_BYTES_MAX)
+        return;
+    peer->unseen_bytes = 0;
+    if (access->verb == WF_GET) {
+        access->pending->long_read = true;
+    } else {
+        peer->pong_due = true;
+        wf_link_attend(peer);
+        wf_link_service();
+    }
+}
+
 int wf_path_rma(struct wf_access *access)
 {
     const struct wf_view target = wf_reached_view(access);
@@ -27,6 +49,7 @@ int wf_path_rma(struct wf_access *access)
     int result = wf_pending_begin(access->peer, false, &access->pending);
 
     for (int64_t position = 0, bytes; !result && position < total; position += bytes) {
+        show_life(access);
         bytes = wf_min(total - position, wf_min(wf_fabric->transfer_max, POST_BYTES_MAX));
         wf_lower(&target, position, bytes, remote, wf_fabric->remote_entries, &bytes);
         transfer.local_count = wf_lower(wf_local_view(access), position, bytes, local,
@@ -38,6 +61,7 @@ int wf_path_rma(struct wf_access *access)
         if (result == WF_UNREGISTERED)
             return wf_path_bounce(access, position, false);
         access->pending->borrows |= !transfer.copied;
+        access->peer->unseen_bytes += bytes;
     }
     return result;
 }
