@@ -16,5 +16,3 @@ endif
 # For the suites.
 check_PROGRAMS += tests/ofi/cache tests/ofi/pinning
 tests_ofi_cache_LDADD = libweft_core.la
-tests_ofi_pinning_LDADD = $(RMA_TEST_LIBS)
-tests_ofi_pinning_LDFLAGS = -no-install
