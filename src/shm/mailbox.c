@@ -38,6 +38,7 @@ struct shared {
     alignas(WF_CACHE_LINE) _Atomic uint64_t tail; /* the next position for senders to claim */
     alignas(WF_CACHE_LINE) _Atomic uint64_t head; /* the next for the owner to read */
     alignas(WF_CACHE_LINE) atomic_bool asleep;
+    alignas(WF_CACHE_LINE) atomic_uint polls; /* by the owner, whether or not its helper sleeps */
     alignas(WF_CACHE_LINE) atomic_bool lent[BUFFERS]; /* set by the owner, cleared by the reader */
     struct cell cells[CELLS];
     char buffers[BUFFERS][BUFFER_SIZE];
@@ -48,6 +49,7 @@ struct wf_mailbox {
     uint64_t id;
     pid_t pid;
     uint64_t known_head; /* spares the sender a look at the owner's cache line */
+    unsigned known_polls;
 };
 
 static struct {
@@ -59,6 +61,7 @@ static struct {
     struct wf_buffer buffers[BUFFERS];
     struct wf_mailbox *borrowers[BUFFERS];
     uint32_t idle, lent; /* a bit for each buffer */
+    unsigned polls;
     bool sender_died;
     uint64_t stuck_head;
     int64_t stuck_since;
@@ -285,6 +288,7 @@ int wf_mailbox_poll(void)
 
     if (!ring)
         return 0;
+    atomic_store_explicit(&ring->polls, ++own.polls, memory_order_relaxed);
     head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     /* A few at a time, so that replies leave while a flood comes in. */
     for (; count < 4; count++) {
@@ -336,13 +340,26 @@ void wf_mailbox_end_sleep(void)
         atomic_store(&shared(&own.segment)->asleep, false);
 }
 
-bool wf_mailbox_asleep(const struct wf_mailbox *mailbox)
+static bool is_asleep(const struct wf_mailbox *mailbox)
 {
     return atomic_load(&shared(&mailbox->segment)->asleep);
 }
 
+bool wf_mailbox_unattended(struct wf_mailbox *mailbox)
+{
+    /* More than a helper thread polls on its way to sleep. */
+    enum { LIVELY = 8 };
+    const unsigned before = mailbox->known_polls;
+
+    if (!is_asleep(mailbox))
+        return false;
+    mailbox->known_polls =
+        atomic_load_explicit(&shared(&mailbox->segment)->polls, memory_order_relaxed);
+    return mailbox->known_polls - before < LIVELY;
+}
+
 void wf_mailbox_wake(struct wf_mailbox *mailbox)
 {
-    if (wf_mailbox_asleep(mailbox) && atomic_exchange(&shared(&mailbox->segment)->asleep, false))
+    if (is_asleep(mailbox) && atomic_exchange(&shared(&mailbox->segment)->asleep, false))
         wf_bell_ring(mailbox->id);
 }

@@ -47,8 +47,9 @@ void wf_mailbox_recover(void);
 int wf_mailbox_prepare_sleep(void);
 void wf_mailbox_end_sleep(void);
 
-/* Whether the owner sleeps, so that a message would have to wake it. */
-bool wf_mailbox_asleep(const struct wf_mailbox *mailbox);
+/* Whether the owner sleeps and has hardly polled since the last call, so a message would be slow.
+ */
+bool wf_mailbox_unattended(struct wf_mailbox *mailbox);
 
 /* Rings the owner's bell if it sleeps. */
 void wf_mailbox_wake(struct wf_mailbox *mailbox);

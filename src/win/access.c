@@ -23,8 +23,12 @@
 
 #define FINDS_TARGET(ranks) (WF_LIKELY(win) && wf_spot_target(win, &win->ranks, rank, &spot))
 #define IS_FLAT                                                                                    \
-    (wf_spot_range(origin, disp, target_count, target_type, &spot) &&                              \
-     wf_spot_matches(&spot, origin_count, origin_type))
+    (wf_spot_alike(origin_count, origin_type, target_count, target_type) &&                        \
+     wf_spot_range(origin, disp, target_count, target_type, &spot))
+#define IS_MAPPED_LAYOUT                                                                           \
+    (FINDS_TARGET(fast_ranks) && wf_spot_is_mapped(win, &spot) &&                                  \
+     wf_spot_span(&ORIGIN, disp, target_count, target_type, &spot))
+#define MAPPED_TARGET VIEW(wf_spot_address(&spot), target_count, target_type)
 
 /* Keeps a function's arguments where they are, so that its caller can jump to it. */
 #if defined(__clang__)
@@ -50,7 +54,16 @@ WF_INLINE int move(void *to, const void *from, size_t bytes)
     return WEFT_OK;
 }
 
-/* Adds a short record to the open message. Returns false if that would mean waiting. */
+WF_INLINE void fill_short(struct wf_short *message, const weft_win *win, const struct wf_spot *spot,
+                          struct wf_record record, const void *origin)
+{
+    record.length = (uint32_t)spot->bytes;
+    record.id = win->id;
+    *message = (struct wf_short){record, (int64_t)spot->offset};
+    move(message + 1, origin, spot->bytes);
+}
+
+/* Adds a short record to a message. Returns false if that would mean waiting. */
 WF_INLINE bool batch(weft_win *win, const struct wf_spot *spot, struct wf_record record,
                      const void *origin)
 {
@@ -60,16 +73,13 @@ WF_INLINE bool batch(weft_win *win, const struct wf_spot *spot, struct wf_record
     if (WF_UNLIKELY(!wf_try_enter()))
         return false;
     /* A target that is dirty has a conversation. */
-    peer = wf_peer_slot(spot->state >> WF_STATE_BITS);
+    peer = wf_peer_slot(wf_peer_index(spot->target));
     if (WF_LIKELY(wf_state(spot->target) & WF_DIRTY) ||
         (peer->contact && !wf_mark_dirty(win, (int)(spot->target - win->targets))))
         message = wf_link_reserve(peer, sizeof *message + spot->bytes);
     if (WF_LIKELY(message)) {
-        record.length = (uint32_t)spot->bytes;
-        record.id = win->id;
-        *message = (struct wf_short){record, (int64_t)spot->offset};
         peer->written = peer->opened;
-        move(message + 1, origin, spot->bytes);
+        fill_short(message, win, spot, record, origin);
     }
     wf_leave();
     return message;
@@ -77,60 +87,103 @@ WF_INLINE bool batch(weft_win *win, const struct wf_spot *spot, struct wf_record
 
 NEXT_TRY int put_generally(PARAMETERS(const void *))
 {
-    return wf_issue(ACCESS(WF_PUT, .source = ORIGIN), disp);
+    struct wf_spot spot;
+
+    if (!IS_MAPPED_LAYOUT)
+        return wf_issue(ACCESS(WF_PUT, .source = ORIGIN), disp);
+    wf_copy_mapped(&MAPPED_TARGET, &ORIGIN, (int64_t)spot.bytes);
+    return WEFT_OK;
 }
 
-NEXT_TRY int put_in_message(weft_win *win, const void *origin, struct wf_target *target,
-                            uint64_t offset, uint64_t bytes, int64_t disp)
+NEXT_TRY int put_alike(weft_win *win, const void *origin, int64_t count, const weft_type *type,
+                       int rank, int64_t disp)
 {
-    const struct wf_spot spot = {target, wf_state(target), offset, bytes};
+    return put_generally(win, origin, count, type, rank, disp, count, type);
+}
 
-    if (WF_LIKELY(batch(win, &spot, (struct wf_record){.kind = WF_RECORD_SHORT_STORE}, origin)))
+#define STORE ((struct wf_record){.kind = WF_RECORD_SHORT_STORE})
+
+/* Whether a put of this spot is one for a shared message. */
+WF_INLINE bool is_for_message(const weft_win *win, const struct wf_spot *spot)
+{
+    WF_REQUIRE((wf_state_in_epoch(win, spot->target) & (WF_OPEN | WF_NEAR)) == WF_OPEN);
+    WF_REQUIRE((int64_t)spot->bytes <= atomic_load_explicit(&win->batch_max, memory_order_relaxed));
+    return true;
+}
+
+NEXT_TRY int put_bytes(weft_win *win, const void *origin, struct wf_target *target, uint64_t offset,
+                       uint64_t bytes)
+{
+    const struct wf_spot spot = {target, offset, bytes};
+
+    if (is_for_message(win, &spot) && batch(win, &spot, STORE, origin))
         return WEFT_OK;
-    return put_generally(win, origin, (int64_t)bytes, WEFT_BYTE, (int)(target - win->targets), disp,
-                         (int64_t)bytes, WEFT_BYTE);
+    return put_alike(win, origin, (int64_t)bytes, WEFT_BYTE, (int)(target - win->targets),
+                     (int64_t)(offset / target->unit));
+}
+
+/* What batch() does for one word when a message is open, with no call. */
+NEXT_TRY int put_word(weft_win *win, const void *origin, struct wf_target *target, uint64_t offset)
+{
+    const struct wf_spot spot = {target, offset, 8};
+    struct wf_short *message;
+    struct wf_peer *peer;
+
+    if (!is_for_message(win, &spot) || WF_UNLIKELY(!wf_try_enter()))
+        return put_bytes(win, origin, target, offset, 8);
+    peer = wf_peer_slot(wf_peer_index(target));
+    if (WF_UNLIKELY(!(wf_state(target) & WF_DIRTY) || peer->room < sizeof *message + 8)) {
+        wf_leave_unstirred();
+        return put_bytes(win, origin, target, offset, 8);
+    }
+    message = wf_link_reserve(peer, sizeof *message + 8);
+    peer->written = peer->opened;
+    fill_short(message, win, &spot, STORE, origin);
+    wf_leave_unstirred();
+    return WEFT_OK;
 }
 
 int weft_put(PARAMETERS(const void *))
 {
     struct wf_spot spot;
 
-    if (!FINDS_TARGET(fast_ranks))
+    if (!wf_spot_alike(origin_count, origin_type, target_count, target_type))
         return put_generally(ARGUMENTS);
-    if (wf_spot_is_mapped(&spot)) {
-        if (IS_FLAT)
-            return move(wf_spot_address(&spot), origin, spot.bytes);
-    } else if ((spot.state & (WF_OPEN | WF_NEAR)) == WF_OPEN && IS_FLAT &&
-               (int64_t)spot.bytes <= atomic_load_explicit(&win->batch_max, memory_order_relaxed)) {
-        return put_in_message(win, origin, spot.target, spot.offset, spot.bytes, disp);
-    }
-    return put_generally(ARGUMENTS);
+    if (!FINDS_TARGET(fast_ranks) || !wf_spot_range(origin, disp, origin_count, origin_type, &spot))
+        return put_alike(win, origin, origin_count, origin_type, rank, disp);
+    if (wf_spot_is_mapped(win, &spot))
+        return move(wf_spot_address(&spot), origin, spot.bytes);
+    if (spot.bytes == 8)
+        return put_word(win, origin, spot.target, spot.offset);
+    return put_bytes(win, origin, spot.target, spot.offset, spot.bytes);
 }
 
 NEXT_TRY int get_generally(PARAMETERS(void *))
 {
-    return wf_issue(ACCESS(WF_GET, .result = ORIGIN), disp);
+    struct wf_spot spot;
+
+    if (!IS_MAPPED_LAYOUT)
+        return wf_issue(ACCESS(WF_GET, .result = ORIGIN), disp);
+    wf_copy_mapped(&ORIGIN, &MAPPED_TARGET, (int64_t)spot.bytes);
+    return WEFT_OK;
 }
 
 int weft_get(PARAMETERS(void *))
 {
     struct wf_spot spot;
 
-    if (FINDS_TARGET(fast_ranks) && wf_spot_is_mapped(&spot) && IS_FLAT)
+    if (FINDS_TARGET(fast_ranks) && wf_spot_is_mapped(win, &spot) && IS_FLAT)
         return move(origin, wf_spot_address(&spot), spot.bytes);
     return get_generally(ARGUMENTS);
 }
 
-/* Null unless an inline path may combine elements of these two types by `op`. */
-WF_INLINE wf_reduce_fn *find_reducer(const weft_type *origin, const weft_type *target,
-                                     enum weft_op op, const struct wf_spot *spot)
+/* Null unless an inline path may combine elements of this type by `op`. */
+WF_INLINE wf_reduce_fn *find_reducer(const weft_type *type, enum weft_op op,
+                                     const struct wf_spot *spot)
 {
-    unsigned basic = wf_facts(target)->basic;
-
-    if ((unsigned)op >= WF_OP_COUNT || wf_facts(origin)->basic != basic ||
-        spot->bytes > WF_UPDATE_CHUNK)
+    if ((unsigned)op >= WF_OP_COUNT || spot->bytes > WF_UPDATE_CHUNK)
         return NULL;
-    return wf_reducer(op, basic);
+    return wf_reducer(op, wf_facts(type)->basic);
 }
 
 NEXT_TRY int accumulate_any(PARAMETERS(const void *), enum weft_op op)
@@ -138,13 +191,13 @@ NEXT_TRY int accumulate_any(PARAMETERS(const void *), enum weft_op op)
     wf_reduce_fn *reduce;
     struct wf_spot spot;
 
-    if (FINDS_TARGET(fast_update_ranks) && (spot.state & WF_OPEN) && IS_FLAT &&
-        op != WEFT_OP_NO_OP && (reduce = find_reducer(origin_type, target_type, op, &spot))) {
+    if (FINDS_TARGET(fast_update_ranks) && (wf_state_in_epoch(win, spot.target) & WF_OPEN) &&
+        IS_FLAT && op != WEFT_OP_NO_OP && (reduce = find_reducer(target_type, op, &spot))) {
         const struct wf_record record = {.kind = WF_RECORD_SHORT_UPDATE,
                                          .op = (uint8_t)op,
                                          .basic = wf_facts(target_type)->basic};
 
-        if (wf_spot_is_mapped(&spot)) {
+        if (wf_spot_is_mapped(win, &spot)) {
             wf_update_begin(win, spot.target->control);
             reduce(wf_spot_address(&spot), origin, (int64_t)spot.bytes);
             wf_update_end(spot.target->control);
@@ -160,9 +213,7 @@ int weft_accumulate(PARAMETERS(const void *), enum weft_op op)
 {
     struct wf_spot spot;
 
-    if (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(&spot) && origin_type == target_type &&
-        origin_count == target_count &&
-        wf_spot_range(origin, disp, target_count, target_type, &spot) &&
+    if (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(win, &spot) && IS_FLAT &&
         wf_is_word_sum(op, wf_facts(target_type)->basic, spot.bytes) &&
         wf_update_try(win, spot.target->control)) {
         wf_add_word(wf_spot_address(&spot), origin, wf_facts(target_type)->basic);
@@ -190,7 +241,7 @@ static int check_predefined(const weft_type *type, const char *call)
 }
 
 #define FINDS_ELEMENT                                                                              \
-    (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(&spot) &&                                \
+    (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(win, &spot) &&                           \
      wf_spot_range(result, disp, 1, type, &spot) && wf_facts(type)->predefined)
 #define ELEMENT_ACCESS(what, ...)                                                                  \
     (&(struct wf_access){.win = win,                                                               \
@@ -209,7 +260,7 @@ NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const we
     int error;
 
     if (FINDS_ELEMENT && (origin || op == WEFT_OP_NO_OP) &&
-        (reduce = find_reducer(type, type, op, &spot))) {
+        (reduce = find_reducer(type, op, &spot))) {
         char old[WF_ELEMENT_MAX];
 
         wf_update_begin(win, spot.target->control);

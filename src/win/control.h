@@ -16,7 +16,7 @@ struct wf_control {
     alignas(WF_CACHE_LINE) atomic_int dead; /* 1 + the job's rank of a dead member, or 0 */
 
     alignas(WF_CACHE_LINE) _Atomic uint32_t signals[WF_SIGNAL_COMPLETE + 1]; /* counts */
-    atomic_bool posted[];                                                    /* by near rank */
+    atomic_uchar posted[];                                                   /* by near rank */
 };
 
 #endif

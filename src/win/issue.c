@@ -41,7 +41,7 @@ static struct wf_plan plan(const struct wf_access *access)
         return (struct wf_plan){.path = WF_PATH_ATOMIC};
     if (question.place == WF_PLACE_HOST) {
         question.may_cma = !contact->cma_forbidden;
-        question.target_asleep = !contact->has_helper || wf_mailbox_asleep(contact->mailbox);
+        question.target_asleep = !contact->has_helper || wf_mailbox_unattended(contact->mailbox);
     } else if (question.place == WF_PLACE_FABRIC) {
         question.registers_local = wf_fabric->registers_local;
         question.holes_readable = wf_fabric->registers_local || win->flavor == WF_FLAVOR_ALLOCATE;

@@ -1,68 +1,83 @@
 /*
- * The inline paths' share of checking: a correct, contiguous operation on a target that is open.
- * Anything else, every error included, goes the general way. The tests stand one to a line, since
- * the compiler turns a joint condition into more instructions.
+ * The inline paths' share of checking: a correct operation on a target that is open. Anything else,
+ * every error included, goes the general way.
  */
 #ifndef WF_WIN_QUICK_H
 #define WF_WIN_QUICK_H
 
 #include "win/window.h"
 
-#include <string.h>
-
-/* Where a flat operation lands. */
+/* Where an operation lands. */
 struct wf_spot {
     struct wf_target *target;
-    uint32_t state;
     uint64_t offset, bytes;
 };
+
+/* The empty statement keeps the compiler from joining tests, which takes more instructions. */
+#define WF_REQUIRE(condition)                                                                      \
+    do {                                                                                           \
+        if (WF_UNLIKELY(!(condition)))                                                             \
+            return false;                                                                          \
+        __asm__ volatile("");                                                                      \
+    } while (0)
 
 WF_INLINE bool wf_spot_target(weft_win *win, const unsigned *fast_ranks, int rank,
                               struct wf_spot *spot)
 {
-    if (WF_UNLIKELY((unsigned)rank >= *fast_ranks))
-        return false;
+    WF_REQUIRE((unsigned)rank < *fast_ranks);
     spot->target = win->targets + (unsigned)rank;
-    spot->state = wf_state_in_epoch(win, spot->target);
     return true;
 }
 
+/* For `count` items of a flat type on both sides. */
 WF_INLINE bool wf_spot_range(const void *buffer, int64_t disp, int64_t count, const weft_type *type,
                              struct wf_spot *spot)
 {
     int64_t bytes, offset;
 
-    if (WF_UNLIKELY(!type))
-        return false;
-    if (WF_UNLIKELY(__builtin_mul_overflow(wf_facts(type)->flat_size, count, &bytes)))
-        return false;
-    if (WF_UNLIKELY(bytes <= 0))
-        return false;
-    if (WF_UNLIKELY(__builtin_mul_overflow(disp, (int64_t)spot->target->unit, &offset)))
-        return false;
-    if (WF_UNLIKELY(offset < 0))
-        return false;
+    WF_REQUIRE(type);
+    WF_REQUIRE(buffer);
+    WF_REQUIRE(!wf_multiply(wf_facts(type)->flat_size, count, &bytes));
+    WF_REQUIRE(bytes > 0);
+    WF_REQUIRE(!wf_multiply(disp, (int64_t)spot->target->unit, &offset));
+    WF_REQUIRE(offset >= 0);
     spot->offset = (uint64_t)offset;
     spot->bytes = (uint64_t)bytes;
-    return WF_LIKELY(spot->offset + spot->bytes <= (uint64_t)spot->target->size) &&
-           WF_LIKELY(buffer);
+    WF_REQUIRE(spot->offset + spot->bytes <= (uint64_t)spot->target->size);
+    return true;
 }
 
-/* Whether the origin is flat too, and as long. */
-WF_INLINE bool wf_spot_matches(const struct wf_spot *spot, int64_t count, const weft_type *type)
+WF_INLINE bool wf_spot_alike(int64_t count, const weft_type *type, int64_t other_count,
+                             const weft_type *other_type)
 {
-    int64_t bytes;
-
-    if (WF_UNLIKELY(!type))
-        return false;
-    if (WF_UNLIKELY(__builtin_mul_overflow(wf_facts(type)->flat_size, count, &bytes)))
-        return false;
-    return WF_LIKELY((uint64_t)bytes == spot->bytes);
+    WF_REQUIRE(type == other_type);
+    WF_REQUIRE(count == other_count);
+    return true;
 }
 
-WF_INLINE bool wf_spot_is_mapped(const struct wf_spot *spot)
+/* For any two types. The offset is that of the target's first item, and may be negative. */
+WF_INLINE bool wf_spot_span(const struct wf_view *origin, int64_t disp, int64_t count,
+                            const weft_type *type, struct wf_spot *spot)
 {
-    return WF_LIKELY(!(~spot->state & (WF_OPEN | WF_MAPPED)));
+    struct wf_span span;
+    int64_t offset, low, high;
+
+    WF_REQUIRE(origin->base);
+    WF_REQUIRE(!wf_type_span(type, count, &span));
+    WF_REQUIRE(span.bytes > 0);
+    WF_REQUIRE(!wf_multiply(disp, (int64_t)spot->target->unit, &offset));
+    WF_REQUIRE(!wf_add(offset, span.low, &low) && low >= 0);
+    WF_REQUIRE(!wf_add(offset, span.high, &high) && high <= spot->target->size);
+    spot->offset = (uint64_t)offset;
+    spot->bytes = (uint64_t)span.bytes;
+    if (origin->type == type && origin->count == count)
+        return true;
+    return !wf_type_span(origin->type, origin->count, &span) && (uint64_t)span.bytes == spot->bytes;
+}
+
+WF_INLINE bool wf_spot_is_mapped(const weft_win *win, const struct wf_spot *spot)
+{
+    return WF_LIKELY(!(~wf_state_in_epoch(win, spot->target) & (WF_OPEN | WF_MAPPED)));
 }
 
 WF_INLINE char *wf_spot_address(const struct wf_spot *spot)

@@ -24,8 +24,8 @@ enum wf_state {
 
     WF_OPEN = 1 << 3,    /* operations may go ahead */
     WF_AWAITED = 1 << 4, /* they may, once it has posted; or a fence epoch has yet to see one */
-    WF_POSTED = 1 << 5,
-    WF_LOCKED = 1 << 6, /* in a passive epoch */
+    WF_POSTED = 1 << 5,  /* a post has come; for a near rank, the parity of those taken */
+    WF_LOCKED = 1 << 6,  /* in a passive epoch */
     WF_EXCLUSIVE = 1 << 7,
     WF_ACQUIRING = 1 << 8,
     WF_HELD = 1 << 9, /* its lock was really taken, and must be released */

@@ -41,11 +41,17 @@ static inline void wf_enter(void)
         wf_enter_contended();
 }
 
+/* For a holder that has done nothing that the helper must hear of. */
+static inline void wf_leave_unstirred(void)
+{
+    atomic_store_explicit(&wf_engine.locked, false, memory_order_release);
+}
+
 static inline void wf_leave(void)
 {
     if (WF_UNLIKELY(wf_engine.watching) && wf_engine.stirred)
         wf_helper_wake();
-    atomic_store_explicit(&wf_engine.locked, false, memory_order_release);
+    wf_leave_unstirred();
 }
 
 /* With the lock. Sends what is due, and applies what has come. */

@@ -3,17 +3,6 @@
 
 #include "win/update.h"
 
-#include <string.h>
-
-static void copy(const struct wf_view *to, const struct wf_view *from, int64_t bytes)
-{
-    if (wf_is_one_run(to) && wf_is_one_run(from))
-        memmove(wf_at(to->base, wf_facts(to->type)->true_lb),
-                wf_at(from->base, wf_facts(from->type)->true_lb), (size_t)bytes);
-    else
-        wf_copy(to, from, 0, bytes);
-}
-
 static void update(const struct wf_access *access, const struct wf_view *target,
                    struct wf_control *control)
 {
@@ -54,9 +43,9 @@ void wf_path_mapped(const struct wf_access *access)
     const struct wf_view target = wf_reached_view(access);
 
     if (access->verb == WF_PUT)
-        copy(&target, &access->source, access->span.bytes);
+        wf_copy_mapped(&target, &access->source, access->span.bytes);
     else if (access->verb == WF_GET)
-        copy(&access->result, &target, access->span.bytes);
+        wf_copy_mapped(&access->result, &target, access->span.bytes);
     else if (access->verb == WF_SWAP)
         wf_update_swap(access->win, control, target.base, access->source.base, access->compare,
                        access->result.base, (size_t)access->span.bytes);

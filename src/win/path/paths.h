@@ -7,6 +7,8 @@
 #include "win/link/pending.h"
 #include "win/path/plan.h"
 
+#include <string.h>
+
 enum wf_verb { WF_PUT, WF_GET, WF_ACCUMULATE, WF_FETCH, WF_SWAP };
 
 struct wf_access {
@@ -51,6 +53,17 @@ static inline int64_t wf_stage_size(int64_t bytes, int64_t chunk, int64_t elemen
     chunk -= chunk % unit;
     stages = (bytes - 1) / chunk + 1;
     return ((bytes - 1) / stages / unit + 1) * unit;
+}
+
+/* Contiguous sides may overlap, as when a rank puts from its window into itself. */
+static inline void wf_copy_mapped(const struct wf_view *to, const struct wf_view *from,
+                                  int64_t bytes)
+{
+    if (wf_is_one_run(to) && wf_is_one_run(from))
+        memmove(wf_at(to->base, wf_facts(to->type)->true_lb),
+                wf_at(from->base, wf_facts(from->type)->true_lb), (size_t)bytes);
+    else
+        wf_copy(to, from, 0, bytes);
 }
 
 /* These two run without the engine's lock. */

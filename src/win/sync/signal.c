@@ -18,8 +18,7 @@ static size_t near_index(const weft_win *win, const struct wf_control *control)
 static void deliver_near(weft_win *win, struct wf_control *to, enum wf_signal signal)
 {
     if (signal == WF_SIGNAL_POST)
-        atomic_store_explicit(&to->posted[near_index(win, win->control)], true,
-                              memory_order_release);
+        atomic_fetch_xor(&to->posted[near_index(win, win->control)], 1);
     else if (signal == WF_SIGNAL_DEAD)
         record_death(to, atomic_load(&win->control->dead));
     else
@@ -85,19 +84,15 @@ int wf_signal_take(weft_win *win, const struct wf_short *message)
 bool wf_signal_take_post(weft_win *win, int rank)
 {
     struct wf_target *target = &win->targets[rank];
-    atomic_bool *posted;
+    const uint32_t state = wf_state(target);
 
-    if (wf_state(target) & WF_POSTED) {
-        wf_state_change(target, 0, WF_POSTED);
-        return true;
-    }
-    if (!(wf_state(target) & WF_NEAR))
+    /* A near rank's post flips a bit. It cannot post again before this rank's complete. */
+    if (state & WF_NEAR
+            ? atomic_load_explicit(&win->control->posted[near_index(win, target->control)],
+                                   memory_order_acquire) == !!(state & WF_POSTED)
+            : !(state & WF_POSTED))
         return false;
-    /* It cannot post again before this rank's complete, so the store loses nothing. */
-    posted = &win->control->posted[near_index(win, target->control)];
-    if (!atomic_load_explicit(posted, memory_order_acquire))
-        return false;
-    atomic_store_explicit(posted, false, memory_order_relaxed);
+    wf_state_change(target, ~state & WF_POSTED, WF_POSTED);
     return true;
 }
 
