@@ -158,13 +158,15 @@ bool check_step(struct trial *trial, const char *what)
         [OP_FETCH_AND_OP] = FROM_ORIGIN | FROM_TARGET,
         [OP_COMPARE_AND_SWAP] = FROM_ORIGIN,
     };
-    static uint64_t generation;
+    static int64_t generation;
     enum op op = trial->variant->op;
     int64_t bytes = trial->variant->layout.origin[0]->bytes;
-    struct checker checker = {trial, ++generation, allocate_pages(bytes), allocate_pages(bytes),
-                              ""};
+    struct checker checker = {trial, 0, allocate_pages(bytes), allocate_pages(bytes), ""};
     bool has_result = op >= OP_GET_ACCUMULATE;
 
+    /* Ranks that have been in different teams have made different numbers of checks. */
+    generation = team_max(trial->team, generation) + 1;
+    checker.generation = (uint64_t)generation;
     paint(&checker, ORIGIN, FROM_ORIGIN);
     paint(&checker, TARGET, FROM_TARGET);
     if (has_result)
