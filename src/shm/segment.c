@@ -87,13 +87,18 @@ void wf_segment_unmap(struct wf_segment *segment)
     *segment = (struct wf_segment){0};
 }
 
-void wf_segment_advise_huge(char *base, size_t size, int file)
+void wf_segment_advise_huge(const struct wf_segment *segment, int file, size_t offset, size_t size)
 {
-    size_t lead = wf_align_up((uintptr_t)base, WF_HUGE_PAGE) - (uintptr_t)base;
+    size_t first = wf_align_up(offset, WF_HUGE_PAGE);
+    size_t end = (offset + size) & ~((size_t)WF_HUGE_PAGE - 1);
 
-    if (!wf_settings()->huge_pages || size < lead + WF_HUGE_PAGE)
+    if (!wf_settings()->huge_pages || end <= first)
         return;
-    /* /dev/shm is seldom mounted with huge pages, but its pages can be merged on request. */
-    madvise(base + lead, (size - lead) & ~((size_t)WF_HUGE_PAGE - 1),
-            file < 0 ? MADV_HUGEPAGE : MADV_COLLAPSE);
+    /*
+     * /dev/shm is seldom mounted with huge pages, but its pages can be merged on request. One small
+     * page is enough to start from, and saves allocating and copying the other 511.
+     */
+    for (size_t at = first; file >= 0 && at < end; at += WF_HUGE_PAGE)
+        fallocate(file, 0, (off_t)at, 1);
+    madvise(segment->base + first, end - first, file < 0 ? MADV_HUGEPAGE : MADV_COLLAPSE);
 }

@@ -22,7 +22,7 @@ int wf_segment_reserve(int file, size_t offset, size_t size);
 int wf_segment_map(int file, size_t size, size_t alignment, struct wf_segment *segment);
 void wf_segment_unmap(struct wf_segment *segment);
 
-/* Asks for huge pages under a part that is large enough, if the settings allow. */
-void wf_segment_advise_huge(char *base, size_t size, int file);
+/* Asks for huge pages under a part that is large enough, if the settings allow. Reserve after. */
+void wf_segment_advise_huge(const struct wf_segment *segment, int file, size_t offset, size_t size);
 
 #endif

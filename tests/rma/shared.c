@@ -60,12 +60,28 @@ static void check_contiguous(weft_team *host, unsigned filled)
     OK(weft_win_free(win));
 }
 
+static void check_apart(weft_team *host, unsigned filled)
+{
+    const int self = weft_team_rank(host);
+    void *base;
+    weft_win *win;
+
+    OK(weft_win_allocate_shared(host, size_in(filled, self), 1,
+                                HINTS("alloc_shared_noncontig", "true"), &base, &win));
+    CHECK(query(win, self).base == base, "query and allocation disagree");
+    for (int rank = 0; rank < weft_team_size(host); rank++)
+        EQUAL(query(win, rank).base != NULL, size_in(filled, rank) > 0);
+    OK(weft_win_free(win));
+}
+
 static void every_pattern_of_empty_segments(void)
 {
     weft_team *host = host_team(), *alone;
 
-    for (unsigned filled = 0; filled < 16; filled++)
+    for (unsigned filled = 0; filled < 16; filled++) {
         check_contiguous(host, filled);
+        check_apart(host, filled);
+    }
     OK(weft_team_free(host));
     OK(weft_team_split(world, me, 0, &alone));
     check_contiguous(alone, 0);

@@ -47,13 +47,13 @@ static size_t lay_out(const struct wf_meeting *meeting, weft_win *win, size_t *a
         if (__builtin_add_overflow(end, intro->size, &end) || end > PTRDIFF_MAX / 2)
             return 0;
     }
-    /* An empty part starts where the next one does. */
+    /* An empty part starts where the next one does; among parts that lie apart it is null. */
     next = end;
     for (int i = near->count - 1; i >= 0 && shared; i--) {
         struct wf_target *target = &win->targets[near->at[i]];
 
         if (!target->size)
-            target->base = wf_at(NULL, (int64_t)next);
+            target->base = contiguous ? wf_at(NULL, (int64_t)next) : NULL;
         next = (uintptr_t)target->base;
     }
     return end;
@@ -116,6 +116,14 @@ static int share_file(const struct wf_meeting *meeting, const weft_win *win, siz
     return WEFT_OK;
 }
 
+static int back_own_part(const weft_win *win, int file)
+{
+    size_t offset = (uintptr_t)win->targets[win->rank].base;
+
+    wf_segment_advise_huge(&win->segment, file, offset, (size_t)win->size);
+    return file < 0 ? WEFT_OK : wf_segment_reserve(file, offset, (size_t)win->size);
+}
+
 static void point_targets(weft_win *win)
 {
     for (int i = 0; i < win->near.count; i++) {
@@ -123,7 +131,7 @@ static void point_targets(weft_win *win)
         bool mapped = is_allocated(win) || win->near.at[i] == win->rank;
 
         target->control = (void *)(win->segment.base + (size_t)i * win->control_stride);
-        if (is_allocated(win))
+        if (is_allocated(win) && target->base)
             target->base = win->segment.base + (uintptr_t)target->base;
         wf_state_change(target, WF_NEAR | (mapped ? WF_MAPPED : 0), 0);
     }
@@ -148,15 +156,12 @@ int wf_place(const struct wf_meeting *meeting, weft_win *win, int error)
         error = wf_fail_memory("a window that large");
     if (near_ranks > 1)
         error = share_file(meeting, win, size, error, &file);
-    if (!error && file >= 0 && is_allocated(win))
-        error =
-            wf_segment_reserve(file, (uintptr_t)win->targets[win->rank].base, (size_t)win->size);
     if (!error)
         error = wf_segment_map(file, size, alignment, &win->segment);
+    if (!error && is_allocated(win))
+        error = back_own_part(win, file);
     if (!error)
         point_targets(win);
-    if (!error && is_allocated(win))
-        wf_segment_advise_huge(win->base, (size_t)win->size, file);
     if (file >= 0)
         close(file);
     return error;
