@@ -84,9 +84,9 @@ static int translate(struct wf_mpi_win *win, MPI_Group group, int count, int *ra
 static int open_epoch(struct wf_mpi_win *win, MPI_Group group, int asserts,
                       int (*call)(weft_win *win, const int *ranks, int count, int asserts))
 {
-    int count, small[2 * SMALL_GROUP];
+    int count = -1, small[2 * SMALL_GROUP];
 
-    if (group == MPI_GROUP_NULL || WF_PMPI(Group_size)(group, &count) != MPI_SUCCESS)
+    if (group == MPI_GROUP_NULL || WF_PMPI(Group_size)(group, &count) || count < 0)
         return wf_host_raise(win, wf_mpi_fail(MPI_ERR_GROUP, "the group is not valid"));
 
     int *ranks = count <= SMALL_GROUP ? small : calloc(2 * (size_t)count, sizeof *ranks);

@@ -57,7 +57,7 @@ static int agree(MPI_Comm comm, int error)
 static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
 {
     MPI_Group only_me;
-    MPI_Comm self;
+    MPI_Comm self = MPI_COMM_NULL;
     int rank;
 
     WF_PMPI(Comm_rank)(comm, &rank);
@@ -65,14 +65,16 @@ static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
         WF_PMPI(Group_incl)(win->group, 1, &rank, &only_me))
         return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of groups");
 
-    int error = WF_PMPI(Comm_create_group)(comm, only_me, 0, &self);
+    WF_PMPI(Comm_create_group)(comm, only_me, 0, &self);
     WF_PMPI(Group_free)(&only_me);
-    if (!error) {
+
+    bool failed = self == MPI_COMM_NULL;
+    if (!failed) {
         WF_PMPI(Comm_set_errhandler)(self, MPI_ERRORS_RETURN);
-        error = WF_PMPI(Win_create)(NULL, 0, 1, MPI_INFO_NULL, self, &win->handle);
+        failed = WF_PMPI(Win_create)(NULL, 0, 1, MPI_INFO_NULL, self, &win->handle);
         WF_PMPI(Comm_free)(&self);
     }
-    if (error) {
+    if (failed) {
         win->handle = MPI_WIN_NULL;
         return wf_mpi_fail(MPI_ERR_OTHER, "MPICH could not make a window handle; each takes one "
                                           "of its 2048 communicators");
@@ -116,12 +118,12 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
 {
     bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
     struct wf_creation creation = {comm, flavor, allocates ? NULL : base, size, disp_unit, NULL};
-    int inter, error = WF_PMPI(Comm_test_inter)(comm, &inter);
+    int inter = -1, error = WF_PMPI(Comm_test_inter)(comm, &inter);
 
     if (handle)
         *handle = MPI_WIN_NULL;
-    if (error)
-        return error;
+    if (inter < 0)
+        return error ? error : MPI_ERR_COMM;
     if (inter)
         return raise_on_comm(comm,
                              wf_mpi_fail(MPI_ERR_COMM, "a window needs an intracommunicator"));
@@ -200,7 +202,7 @@ WF_ENTRY(Win_free, (MPI_Win * handle))
 
     /* The table keeps the window while MPICH runs delete callbacks, which may read attributes. */
     int error = WF_PMPI(Win_free)(handle);
-    if (error)
+    if (*handle != MPI_WIN_NULL)
         return error;
     void *expected = win; /* another thread's new window may have the handle by now */
     atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);

@@ -9,9 +9,9 @@ struct pair {
 
 int wf_mpich_hints(MPI_Info info, const char ***hints)
 {
-    int count = 0;
+    int count = info == MPI_INFO_NULL ? 0 : -1;
 
-    if (info != MPI_INFO_NULL && WF_PMPI(Info_get_nkeys)(info, &count))
+    if (count && (WF_PMPI(Info_get_nkeys)(info, &count) || count < 0))
         return wf_mpi_fail(MPI_ERR_INFO, "the info object is not valid");
 
     size_t pointers = 2 * (size_t)count + 1;

@@ -1,6 +1,9 @@
 /*
  * The way into MPICH, and the way in from programs. We define many PMPI_ names ourselves, and MPICH
  * has two sonames, so this library links none and looks up all that it calls.
+ *
+ * MPICH 5 returns MPI_SUCCESS from a failed call once a program's own error handler has run. So
+ * where the program's arguments can fail a call, we see by its output whether it worked.
  */
 #ifndef WF_MPI_PMPI_H
 #define WF_MPI_PMPI_H
@@ -30,7 +33,7 @@ int MPII_Win_get_attr(MPI_Win handle, int keyval, void *value, int *flag, int la
     X(Win_flush_local) X(Win_flush_local_all) X(Win_free) X(Win_get_attr) X(Win_get_errhandler)    \
     X(Win_get_group) X(Win_get_info) X(Win_lock) X(Win_lock_all) X(Win_post) X(Win_set_info)       \
     X(Win_shared_query) X(Win_shared_query_c) X(Win_start) X(Win_sync) X(Win_test) X(Win_unlock)   \
-    X(Win_unlock_all) X(Win_wait)
+    X(Win_unlock_all) X(Win_wait) X(Wait)
 /* clang-format on */
 
 #define WF_PMPI_MEMBER(name) __typeof__(PMPI_##name) *(name);

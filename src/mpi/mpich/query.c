@@ -30,7 +30,7 @@ static int corrected(int error, MPI_Win handle, int keyval, void *value)
 {
     struct wf_mpi_win *win = wf_table_get(&wf_windows, handle);
 
-    if (win && !error)
+    if (win && !error && value)
         correct_attribute(win, keyval, value);
     return error;
 }

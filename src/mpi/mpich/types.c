@@ -69,11 +69,15 @@ void wf_host_admit(MPI_Datatype handle, struct wf_content *content)
                           memory_order_release);
 }
 
-/* No call asks whether a type is committed, but a put to nobody checks that, and raises on `win`.
- */
+/* No call asks whether a type is committed, but a put to nobody checks it, and raises on `win`. */
 int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle)
 {
-    return WF_PMPI(Put)(win, 1, handle, MPI_PROC_NULL, 0, 1, handle, win->handle);
+    MPI_Request request = MPI_REQUEST_NULL;
+    int error = WF_PMPI(Rput)(win, 1, handle, MPI_PROC_NULL, 0, 1, handle, win->handle, &request);
+
+    if (request == MPI_REQUEST_NULL)
+        return error ? error : MPI_ERR_TYPE;
+    return WF_PMPI(Wait)(&request, MPI_STATUS_IGNORE);
 }
 
 /* The _c forms, because the plain ones refuse a type that was built with large counts. */

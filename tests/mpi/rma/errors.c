@@ -10,6 +10,12 @@ static void on_window_error(MPI_Win *win, int *error, ...)
     reported = class_of(*error);
 }
 
+static void on_comm_error(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm;
+    on_window_error(NULL, error);
+}
+
 static void check_refused(int error, int class, const char *call)
 {
     trying("%s gave class %d after %d handler calls", call, class_of(error), calls);
@@ -148,6 +154,14 @@ void test_wrong_windows(void)
     CHECK(class_of(MPI_Win_post(stranger, 0, win)) == MPI_ERR_GROUP);
     MPI_Win_free(&win);
     MPI_Group_free(&stranger);
+
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(on_comm_error, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Errhandler_free(&handler);
+    REFUSED(MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_NULL, &win), MPI_ERR_COMM);
+    REFUSED(MPI_Win_create(&base, 1, 0, MPI_INFO_NULL, MPI_COMM_WORLD, &win), MPI_ERR_DISP);
 
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
