@@ -23,11 +23,20 @@ void wf_health_reassure(struct wf_peer *peer)
     wf_link_attend(peer);
 }
 
+/* Whether either side is behind the other's messages and has stood still since the last check. */
+static bool has_gap(const struct wf_peer *peer)
+{
+    const uint64_t sent = peer->opened - (peer->open != NULL);
+
+    return (peer->applied < sent && peer->applied == peer->applied_at_check) ||
+           (peer->received < peer->announced && peer->received == peer->received_at_check);
+}
+
 void wf_health_check(struct wf_peer *peer)
 {
     const struct wf_contact *contact = peer->contact;
     int64_t now = wf_now(), period = wf_health_period(), timeout = wf_settings()->timeout;
-    char cause[80];
+    char cause[96];
 
     if (peer->error || contact->id == wf_engine.id || now - peer->checked < period / 2)
         return;
@@ -53,20 +62,23 @@ void wf_health_check(struct wf_peer *peer)
         wf_peer_fail(peer, WEFT_ERR_PEER, "the connection to it has broken");
         return;
     }
-    /* A peer that answers but applies nothing has lost a message, and will never catch up. */
-    if (peer->heard &&
-        (peer->applied >= peer->asked || peer->applied > peer->applied_at_check || peer->posts)) {
+    /* A peer that answers but has lost a message, or whose message is lost, never catches up. */
+    if (peer->heard && (peer->posts || !has_gap(peer))) {
         peer->silence = 0;
         peer->silent_checks = 0;
+        peer->answered = false;
     } else if (peer->silent_checks) {
         /* Time in which this process was stopped, or not listening, does not count. */
         peer->silence += wf_min(now - peer->checked, 2 * period);
+        peer->answered |= peer->heard && peer->silence > timeout / 2;
     }
     peer->heard = false;
     peer->applied_at_check = peer->applied;
+    peer->received_at_check = peer->received;
     peer->checked = now;
     if (contact->has_helper && timeout && peer->silence > timeout) {
-        snprintf(cause, sizeof cause, "it was silent for %.1f s, longer than WEFT_TIMEOUT",
+        snprintf(cause, sizeof cause, "%s for %.1f s, longer than WEFT_TIMEOUT",
+                 peer->answered ? "a message to or from it went missing" : "it was silent",
                  (double)peer->silence / WF_SECOND);
         wf_peer_fail(peer, WEFT_ERR_PEER, cause);
         return;

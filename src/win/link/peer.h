@@ -40,6 +40,7 @@ struct wf_peer {
 
     /* Incoming. */
     uint64_t received, ack_wanted, ack_sent;
+    uint64_t announced;    /* the newest message that it says it has sent */
     uint32_t census;       /* the last count of active senders that included this one */
     struct wf_list early;  /* messages that overtook another */
     struct wf_list claims; /* on our locks */
@@ -56,10 +57,11 @@ struct wf_peer {
 
     /* Health. */
     bool heard, connected, ended;
+    bool answered; /* it spoke late in what counts as its silence */
     unsigned silent_checks, refused_checks;
     int64_t silence, checked, reassured;
     int64_t unseen_bytes; /* of RMA posted since the last sign of life */
-    uint64_t applied_at_check;
+    uint64_t applied_at_check, received_at_check;
     int error; /* once set, the conversation is over */
     char *cause;
 };

@@ -160,6 +160,8 @@ void wf_link_receive(const void *message, size_t length)
         peer->credits = (unsigned)wf_max(1, wf_min(header.credits, WF_MOST_CREDITS));
     }
     sequence = widen(header.sequence, peer->received);
+    if (sequence > peer->announced)
+        peer->announced = sequence;
     if ((header.flags & WF_HEADER_ASK) && sequence > peer->ack_wanted)
         peer->ack_wanted = sequence;
     peer->pong_due |= header.flags & WF_HEADER_PING;
