@@ -19,7 +19,7 @@
 #define HOST_RMA_COSTS COSTS(64 * KIB, 1 * KIB, 16 * KIB, 16 * KIB)
 
 /* Measured on tcp, where each call costs as much as copying tens of kilobytes. */
-#define SOFTWARE_COSTS COSTS(128 * KIB, 4 * KIB, 0, 8 * KIB)
+#define SOFTWARE_COSTS COSTS(128 * KIB, 4 * KIB, 0, 16 * KIB)
 
 static const struct wf_quirks table[] = {
     {
