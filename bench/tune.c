@@ -35,18 +35,18 @@ struct crossover {
 
 static const struct crossover crossovers[] = {
     {"WEFT_BATCH_MAX", "weft_batch_max", "bytes", .least = 8, .most = 32 << 10, .depth = 32,
-     .small = {"batched", .value = HUGE_SIZE}, .large = {"alone"}},
+     .small = {.name = "batched", .value = HUGE_SIZE}, .large = {"alone"}},
     {"WEFT_COPY_MAX", "weft_copy_max", "bytes", .least = 512, .most = 256 << 10, .depth = 1,
-     .small = {"copied", .value = HUGE_SIZE}, .large = {"in place"}},
+     .small = {.name = "copied", .value = HUGE_SIZE}, .large = {"in place"}},
     {"WEFT_IOVEC_BLOCK", "weft_iovec_block", "block", .by_block = true, .strided = STRIDED_ORIGIN,
-     .least = 128, .most = 1 << 20, .depth = 1, .small = {"bounce", METHOD_BOUNCE},
-     .large = {"iovec", METHOD_IOVEC}},
+     .least = 128, .most = 1 << 20, .depth = 1, .small = {"bounce", .method = METHOD_BOUNCE},
+     .large = {"iovec", .method = METHOD_IOVEC}},
     {"WEFT_REMOTE_BLOCK", "weft_remote_block", "block", .by_block = true, .strided = STRIDED_TARGET,
-     .least = 128, .most = 1 << 20, .depth = 1, .small = {"assisted", METHOD_ASSISTED},
-     .large = {"iovec", METHOD_IOVEC}},
+     .least = 128, .most = 1 << 20, .depth = 1, .small = {"assisted", .method = METHOD_ASSISTED},
+     .large = {"iovec", .method = METHOD_IOVEC}},
     {"WEFT_CMA_BLOCK", "weft_cma_block", "block", .on_host = true, .by_block = true,
      .strided = STRIDED_BOTH, .least = 128, .most = 1 << 20, .depth = 1,
-     .small = {"rings", METHOD_ASSISTED}, .large = {"cma", METHOD_IOVEC}},
+     .small = {"rings", .method = METHOD_ASSISTED}, .large = {"cma", .method = METHOD_IOVEC}},
 };
 
 struct tuner {
