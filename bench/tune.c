@@ -35,9 +35,9 @@ struct crossover {
 
 static const struct crossover crossovers[] = {
     {"WEFT_BATCH_MAX", "weft_batch_max", "bytes", .least = 8, .most = 32 << 10, .depth = 32,
-     .small = {.name = "batched", .value = HUGE_SIZE}, .large = {"alone"}},
+     .small = {.name = "batched", .value = HUGE_SIZE}, .large = {.name = "alone"}},
     {"WEFT_COPY_MAX", "weft_copy_max", "bytes", .least = 512, .most = 256 << 10, .depth = 1,
-     .small = {.name = "copied", .value = HUGE_SIZE}, .large = {"in place"}},
+     .small = {.name = "copied", .value = HUGE_SIZE}, .large = {.name = "in place"}},
     {"WEFT_IOVEC_BLOCK", "weft_iovec_block", "block", .by_block = true, .strided = STRIDED_ORIGIN,
      .least = 128, .most = 1 << 20, .depth = 1, .small = {"bounce", .method = METHOD_BOUNCE},
      .large = {"iovec", .method = METHOD_IOVEC}},

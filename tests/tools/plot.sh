@@ -39,6 +39,7 @@ exits 2 "$bench" plot csv.gp
 has err 'not a result file' 1
 
 needs gnuplot
+export LC_ALL=C.UTF-8 # in the C locale gnuplot warns that it has no degree sign
 exits 0 "$bench" plot a.csv plain.csv --output '|touch ran.svg'
 has '|touch ran.svg' '>-.touch ran. .*system' 1
 has err . 0
