@@ -294,10 +294,11 @@ static void put_panel(FILE *script, const struct group *panel)
 {
     const struct point *first = panel->points[0];
 
-    fputs("reset\nset border 3 lc rgb '#606060'\nset tics nomirror\nset grid lt 1 lw 0.5 lc rgb "
-          "'#e0e0e0'\n"
-          "set key below horizontal Left reverse samplen 2 width 1\nset title font ',12' '",
-          script);
+    fputs(
+        "reset\nset border 3 lc rgb '#606060'\nset tics nomirror\nset grid lt 1 lw 0.5 lc rgb "
+        "'#e0e0e0'\n"
+        "set key below horizontal Left reverse samplen 2 width 1 height 1\nset title font ',12' '",
+        script);
     put_text(script,
              row_text(first->row, *row_text(first->row, COLUMN_TITLE) ? COLUMN_TITLE : COLUMN_TEST),
              50);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COMMAND_CHOICES "tune|validate|plot"
 enum command { COMMAND_TUNE, COMMAND_VALIDATE, COMMAND_PLOT, COMMAND_TESTS };
@@ -46,6 +47,17 @@ static void print_refusal(void)
         fprintf(stderr, "weft-bench: %s\n", refusal());
 }
 
+/* A rank that only heard of the fault gives the one that had it time to tell. */
+static void fail_to_start(void)
+{
+    static const char hearsay[] = "on rank ";
+
+    if (strncmp(weft_last_error(), hearsay, strlen(hearsay)) != 0)
+        die("%s", weft_last_error());
+    sleep(1);
+    exit(EXIT_FAILURE);
+}
+
 /* Even a wrong command line joins the team, so that rank 0 can speak before anyone exits. */
 static int run_together(enum command command, const struct options *options)
 {
@@ -54,7 +66,7 @@ static int run_together(enum command command, const struct options *options)
 
     if (weft_init(NULL) < 0 || weft_team_world(&team) < 0) {
         if (!refusal())
-            die("%s", weft_last_error());
+            fail_to_start();
         print_refusal();
         return EXIT_USAGE;
     }

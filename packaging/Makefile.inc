@@ -1,7 +1,7 @@
 # The tarball takes these whole, less what a build in the source tree leaves there.
 DIST_TREES = .ci .clang-format .clang-tidy LICENSE dev bench docs examples include packaging src \
 	tests tools debian/changelog debian/control debian/copyright debian/rules debian/source \
-	debian/*.install
+	debian/*.install debian/*.lintian-overrides debian/*.triggers
 BUILD_LITTER = .deps .dirstamp .libs __pycache__ '*~' '*.la' '*.lo' '*.o' '*.log' '*.trs' \
 	$(bin_PROGRAMS) $(noinst_PROGRAMS) $(check_PROGRAMS) $(CLEANFILES)
 

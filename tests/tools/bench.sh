@@ -63,6 +63,9 @@ exits 2 launch -n 3 "$bench" latency -l 'vector(4, 1, doubel)'
 has err 'weft-bench: layout, column 14' 1
 has err '^ {15}\^$' 1
 
+exits 1 env WEFT_PATH=fast "$top/tests/support/launch" -n 3 "$bench" latency
+has err 'WEFT_PATH is "fast"' 1
+
 # Copies from a launcher without PMIx must not each run alone.
 exits 1 env PMI_RANK=1 PMI_SIZE=2 "$bench" latency
 has err PMIx 1
