@@ -16,9 +16,11 @@ struct wf_list {
     }
 
 /* The body may remove `link`, but no other member. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is a name that the macro declares */
 #define WF_LIST_EACH(link, list)                                                                   \
     for (struct wf_list *link = (list)->next, *link##_next;                                        \
          link##_next = link->next, link != (list); link = link##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void wf_list_init(struct wf_list *list)
 {

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "../support/random.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,19 +32,9 @@ void seed_round(int round)
     state = (uint64_t)current_seed;
 }
 
-/* SplitMix64. */
-static uint64_t next(void)
-{
-    uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
-
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
-}
-
 int64_t between(int64_t least, int64_t most)
 {
-    return least + (int64_t)(next() % (uint64_t)(most - least + 1));
+    return least + (int64_t)(random_next(&state) % (uint64_t)(most - least + 1));
 }
 
 bool one_in(int chances)
@@ -53,7 +45,7 @@ bool one_in(int chances)
 void fill_random(void *bytes, size_t length)
 {
     for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
-        uint64_t bits = next();
+        uint64_t bits = random_next(&state);
 
         memcpy((char *)bytes + done, &bits, length - done < sizeof bits ? length - done : 8);
     }

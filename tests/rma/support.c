@@ -200,16 +200,6 @@ void *allocate(int64_t bytes)
     return memory;
 }
 
-/* SplitMix64. */
-uint64_t random_next(uint64_t *state)
-{
-    uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
-
-    mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return mixed ^ (mixed >> 31);
-}
-
 int64_t random_below(uint64_t *state, int64_t bound)
 {
     return bound > 1 ? (int64_t)(random_next(state) % (uint64_t)bound) : 0;

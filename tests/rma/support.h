@@ -2,6 +2,8 @@
 #ifndef TESTS_RMA_SUPPORT_H
 #define TESTS_RMA_SUPPORT_H
 
+#include "../support/random.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -78,7 +80,6 @@ int64_t number(const char *text);
 double seconds_now(void);
 void sleep_ms(int milliseconds);
 void *allocate(int64_t bytes); /* zeroed; never null */
-uint64_t random_next(uint64_t *state);
 int64_t random_below(uint64_t *state, int64_t bound);
 void fill(void *bytes, int64_t count, uint64_t seed);
 

@@ -204,15 +204,15 @@ static int hold_meeting(struct wf_meeting *meeting, const struct request *reques
     struct wf_intro intro;
     struct details details;
     struct wf_lacks lacks;
-    int error;
+    int error, own_error;
 
     /* Padding travels too. */
     memset(&intro, 0, sizeof intro);
     memset(&details, 0, sizeof details);
     intro.version = WF_WIRE_VERSION;
-    intro.error = prepare(meeting, request, made, &intro);
-    if ((error = wf_meet(meeting, &intro, meeting->intros, sizeof intro)) || intro.error)
-        return error ? error : intro.error;
+    intro.error = own_error = prepare(meeting, request, made, &intro);
+    if ((error = wf_meet(meeting, &intro, meeting->intros, sizeof intro)) || own_error)
+        return error ? error : own_error;
     if ((error = read_intros(meeting, *made)) || (error = choose_atomics(meeting, *made)))
         return error;
     get_ready(meeting, *made, &details);

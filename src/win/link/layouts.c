@@ -80,7 +80,7 @@ static int send_wire(struct wf_peer *peer, unsigned slot, const struct wf_wire *
                                    .length = (uint32_t)bytes,
                                    .id = wire->length},
                                   done};
-        if (bytes)
+        if (wire->length)
             memcpy(part + 1, (const char *)wire->bytes + done, (size_t)bytes);
         done += bytes;
     } while (done < (int64_t)wire->length);

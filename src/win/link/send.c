@@ -140,7 +140,7 @@ void *wf_link_open(struct wf_peer *peer, size_t size)
         return NULL;
     peer->opened++;
     record = peer->open->data + sizeof(struct wf_header);
-    room = (size_t)wf_link_chunk(peer, wf_fabric ? wf_fabric->costs.chunk : 0) +
+    room = (size_t)wf_link_chunk(peer, peer->by_mailbox ? 0 : wf_fabric->costs.chunk) +
            WF_MESSAGE_OVERHEAD - sizeof(struct wf_header);
     peer->cursor = record + size;
     peer->room = room > size ? room - size : 0;

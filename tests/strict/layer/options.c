@@ -1,6 +1,8 @@
 /* The STRICT_ variables, and the chance that the seed decides. */
 #include "strict.h"
 
+#include "../../support/random.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,14 +75,9 @@ bool fault_strikes(struct fault *fault)
     return fault->calls >= fault->first && fault->calls <= fault->last;
 }
 
-/* SplitMix64. */
 uint64_t random_bits(void)
 {
-    uint64_t bits = state += UINT64_C(0x9e3779b97f4a7c15);
-
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
+    return random_next(&state);
 }
 
 bool one_in(unsigned chances)
