@@ -35,15 +35,21 @@ over() {
         fail "nothing went over $provider"
 }
 
-# rma_over PROVIDER NAMES [VARIABLE=VALUE...]: the tests of tests/rma whose names match NAMES.
+# rma_over PROVIDER NAMES [VARIABLE=VALUE...]: the tests of tests/rma whose names match NAMES,
+# but for that of shared windows, which use no provider.
 rma_over() {
     local name ranks
     while read -r name ranks; do
-        [[ ! $name =~ ^($2)$ ]] || over "$1" "${@:3}" -n "$ranks" "$BUILD/tests/rma/$name"
+        [[ $name == shared || ! $name =~ ^($2)$ ]] ||
+            over "$1" "${@:3}" -n "$ranks" "$BUILD/tests/rma/$name"
     done <"$here/../rma/list"
 }
 
-# Prints a folder with conda-forge's libfabric 2, for LD_LIBRARY_PATH. LIBFABRIC2 may name an
+can_have_libfabric2() {
+    [ -n "${LIBFABRIC2-}" ] || command -v micromamba >/dev/null
+}
+
+# Prints a folder with conda-forge's libfabric 2. LIBFABRIC2 may name an
 # installation; otherwise micromamba makes one in the user's cache.
 libfabric2() {
     local prefix=${LIBFABRIC2:-${XDG_CACHE_HOME:-$HOME/.cache}/weft/libfabric2}
