@@ -1,6 +1,7 @@
-# It sees the library as any user's program does, and borrows only the parsers of sizes and lists.
+# It sees the library as any user's program does. It borrows the parsers of sizes and lists, and
+# weft-info's named shapes.
 bin_PROGRAMS += bench/weft-bench
-bench_weft_bench_SOURCES = src/base/text.c \
+bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c \
 	bench/check.c bench/check.h \
 	bench/commands.h \
 	bench/exposure.c bench/exposure.h \
@@ -20,7 +21,6 @@ bench_weft_bench_SOURCES = src/base/text.c \
 	bench/reader.c bench/reader.h \
 	bench/row.c bench/row.h \
 	bench/run.c \
-	bench/shapes.c bench/shapes.h \
 	bench/step.c bench/step.h \
 	bench/table.c bench/table.h \
 	bench/trial.c bench/trial.h \
@@ -29,7 +29,7 @@ bench_weft_bench_SOURCES = src/base/text.c \
 	bench/variants.c bench/variants.h \
 	bench/world.c bench/world.h \
 	bench/writer.c bench/writer.h
-bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src
+bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src -iquote $(top_srcdir)/tools
 bench_weft_bench_LDADD = libweft.la -lm
 
 dist_doc_DATA += bench/weft-bench.sbatch

@@ -1,7 +1,7 @@
 bin_PROGRAMS += tools/weft-info
 tools_weft_info_SOURCES = tools/info.c tools/info.h tools/info_fabric.c tools/info_layout.c \
-	bench/shapes.c
-tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(top_srcdir)/bench
+	tools/shapes.c tools/shapes.h
+tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS)
 tools_weft_info_LDADD = libweft_core.la
 if HAVE_OPENMPI
 tools_weft_info_CPPFLAGS += -DOPENMPI_FRONT_END='"$(componentdir)/mca_osc_weft.so"'
