@@ -69,31 +69,31 @@ LOOPS(flat_4m, block(c, 0, 4 << 20))
 LOOPS(struct_16, strided(c, 0, 16, 12, 16))
 LOOPS(struct_16k, strided(c, 0, 16384, 12, 16))
 LOOPS(particles,
-      EACH(4096)(block(c, i * 80, 24), block(c, i * 80 + 48, 4), block(c, i * 80 + 64, 4)))
-LOOPS(face_points, EACH(128) strided(c, (i + 1) * PLANE + ROW, 128, 8, ROW))
+      EACH (4096)(block(c, i * 80, 24), block(c, i * 80 + 48, 4), block(c, i * 80 + 64, 4)))
+LOOPS(face_points, EACH (128) strided(c, (i + 1) * PLANE + ROW, 128, 8, ROW))
 LOOPS(face_rows, strided(c, PLANE + 8, 128, 1024, PLANE))
-LOOPS(mesh, EACH(8192) block(c, blocks->offsets[i], 24))
-LOOPS(transpose, EACH(256) strided(c, i * 8, 256, 8, 2048))
+LOOPS(mesh, EACH (8192) block(c, blocks->offsets[i], 24))
+LOOPS(transpose, EACH (256) strided(c, i * 8, 256, 8, 2048))
 LOOPS(gather, strided(c, 0, 16384, 16, 64))
 LOOPS(slabs, strided(c, 0, 32, 65536, 98304))
 
 LOOPS(bytes, strided(c, 0, 65536, 1, 2))
 LOOPS(doubles, strided(c, 0, 16384, 8, 16))
-LOOPS(odd_struct, EACH(8192) odd(c, i * 23))
-LOOPS(odd_16, EACH(16) odd(c, i * 23))
-LOOPS(odd_indexed, EACH(blocks->count / 4) odd(c, blocks->offsets[4 * i]))
+LOOPS(odd_struct, EACH (8192) odd(c, i * 23))
+LOOPS(odd_16, EACH (16) odd(c, i * 23))
+LOOPS(odd_indexed, EACH (blocks->count / 4) odd(c, blocks->offsets[4 * i]))
 LOOPS(wide_struct,
-      EACH(2048)(block(c, i * 400, 8), block(c, i * 400 + 96, 40), block(c, i * 400 + 256, 16)))
-LOOPS(ragged, EACH(blocks->count) block(c, blocks->offsets[i], blocks->lengths[i]))
+      EACH (2048)(block(c, i * 400, 8), block(c, i * 400 + 96, 40), block(c, i * 400 + 256, 16)))
+LOOPS(ragged, EACH (blocks->count) block(c, blocks->offsets[i], blocks->lengths[i]))
 LOOPS(
-    cyclic, EACH(250) {
+    cyclic, EACH (250) {
         long row = (i / 5 * 10 + i % 5) * 503 * 8;
 
         strided(c, row, 50, 40, 80);
         block(c, row + 4000, 24);
     })
 LOOPS(
-    narrow_cyclic, EACH(500) {
+    narrow_cyclic, EACH (500) {
         long row = (i / 2 * 4 + i % 2) * 33 * 8;
 
         strided(c, row, 8, 16, 32);
@@ -102,11 +102,11 @@ LOOPS(
 LOOPS(patch_4, strided(c, 0, 4, 32, 512))
 LOOPS(patch_8, strided(c, 0, 8, 64, 512))
 LOOPS(patch_16, strided(c, 0, 16, 128, 512))
-LOOPS(cube, EACH(4) strided(c, i * 8192, 4, 32, 256))
+LOOPS(cube, EACH (4) strided(c, i * 8192, 4, 32, 256))
 LOOPS(rows_200, strided(c, 0, 1024, 200, 328))
-LOOPS(float_transpose, EACH(300) strided(c, i * 4, 300, 4, 1200))
-LOOPS(complex_transpose, EACH(200) strided(c, i * 16, 200, 16, 3200))
-LOOPS(pencils, EACH(48) for (long k = 0; k < 48; k++) strided(c, i * 8 + k * 384, 48, 8, 48 * 384))
+LOOPS(float_transpose, EACH (300) strided(c, i * 4, 300, 4, 1200))
+LOOPS(complex_transpose, EACH (200) strided(c, i * 16, 200, 16, 3200))
+LOOPS(pencils, EACH (48) for (long k = 0; k < 48; k++) strided(c, i * 8 + k * 384, 48, 8, 48 * 384))
 
 /* Blocks of 24 bytes into blocks of 16. */
 static void unlike_copy(char *restrict to, const char *restrict from, const struct blocks *blocks)
