@@ -68,7 +68,7 @@ static int add_addresses(const struct wf_meeting *meeting, const weft_win *win,
         if (strncmp(all->dialect, all[rank].dialect, sizeof all->dialect) != 0)
             return wf_fail(WEFT_ERR_FABRIC,
                            "ranks cannot talk to each other: rank 0 has provider %.*s, but rank %d "
-                           "has %.*s; give all the same FI_PROVIDER and libfabric",
+                           "has %.*s; give all the same FI_PROVIDER, libfabric and job key or VNI",
                            width, all->dialect, rank, width, all[rank].dialect);
     for (int rank = 0; rank < meeting->ranks; rank++) {
         struct wf_contact *contact = wf_contact_at(wf_peer_index(&win->targets[rank]));
