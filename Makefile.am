@@ -39,7 +39,6 @@ include src/base/Makefile.inc
 include src/dtype/Makefile.inc
 include src/boot/Makefile.inc
 include src/ofi/Makefile.inc
-include src/ofi/provider.inc
 include src/shm/Makefile.inc
 include src/win/Makefile.inc
 include src/mpi/Makefile.inc

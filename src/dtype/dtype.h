@@ -93,6 +93,12 @@ static inline int wf_type_span(const weft_type *type, int64_t count, struct wf_s
     return WEFT_OK;
 }
 
+/* No type's absolute addresses are this low, so a null base with such offsets is a mistake. */
+static inline bool wf_is_null_buffer(const struct wf_view *view, const struct wf_span *span)
+{
+    return span->bytes && !view->base && span->low < 4096;
+}
+
 void wf_pack(const struct wf_view *from, int64_t position, void *packed, int64_t bytes);
 void wf_unpack(const struct wf_view *to, int64_t position, const void *packed, int64_t bytes);
 

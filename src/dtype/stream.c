@@ -3,9 +3,6 @@
 
 #include "dtype/layout.h"
 
-/* Nothing is mapped this low, so a null buffer with such offsets holds no absolute addresses. */
-enum { NULL_PAGE = 4096 };
-
 static int check_position(int64_t count, const weft_type *type, int64_t position, int64_t bytes,
                           struct wf_span *span)
 {
@@ -36,7 +33,7 @@ static int check_transfer(const struct wf_view *view, int64_t position, const vo
                        bytes, position, span.bytes);
     if (!packed)
         return wf_fail(WEFT_ERR_BUFFER, "the packed buffer is null");
-    if (!view->base && span.low < NULL_PAGE)
+    if (wf_is_null_buffer(view, &span))
         return wf_fail(WEFT_ERR_BUFFER,
                        "the buffer is null, and the datatype holds no absolute addresses");
     return WEFT_OK;

@@ -12,6 +12,6 @@
 #include "dtype/layout.h"
 
 enum { WF_WIRE_FORMAT = 1 };
-enum wf_record { WF_RECORD_TYPE, WF_RECORD_BLOCKS, WF_RECORD_PARTS };
+enum wf_form { WF_FORM_TYPE, WF_FORM_BLOCKS, WF_FORM_PARTS };
 
 #endif

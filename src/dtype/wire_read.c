@@ -137,10 +137,10 @@ static int read_record(struct reader *reader)
         reader->records = records;
         reader->capacity = capacity;
     }
-    if (kind == WF_RECORD_TYPE)
+    if (kind == WF_FORM_TYPE)
         status = read_type(reader, &record.type);
-    else if (kind == WF_RECORD_BLOCKS || kind == WF_RECORD_PARTS)
-        status = read_list(reader, kind == WF_RECORD_PARTS, &record.list);
+    else if (kind == WF_FORM_BLOCKS || kind == WF_FORM_PARTS)
+        status = read_list(reader, kind == WF_FORM_PARTS, &record.list);
     else
         status = malformed("a record is of no known kind");
     if (!status)

@@ -93,7 +93,7 @@ static int64_t write_list(struct writer *writer, const void *object)
     }
     if (!reserve(writer, 3 + 3 * list->count))
         return -1;
-    at = put(writer->memory + writer->used, list->parts ? WF_RECORD_PARTS : WF_RECORD_BLOCKS);
+    at = put(writer->memory + writer->used, list->parts ? WF_FORM_PARTS : WF_FORM_BLOCKS);
     at = put(at, list->count);
     if (!list->parts)
         at = put(at, list->length);
@@ -118,7 +118,7 @@ static int64_t write_type(struct writer *writer, const void *object)
 
     if (list < 0 || !reserve(writer, TYPE_NUMBERS))
         return -1;
-    at = put(writer->memory + writer->used, WF_RECORD_TYPE);
+    at = put(writer->memory + writer->used, WF_FORM_TYPE);
     at = put(at, type->facts.extent);
     at = put(at, shape->offset);
     at = put(at, shape->list ? -1 - list : shape->leaf);

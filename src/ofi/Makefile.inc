@@ -1,11 +1,19 @@
 libweft_core_la_SOURCES += \
 	src/ofi/atomic.c \
 	src/ofi/buffers.c \
+	src/ofi/costs.h \
+	src/ofi/credentials.c src/ofi/credentials.h \
 	src/ofi/endpoint.c src/ofi/endpoint.h \
 	src/ofi/limits.c \
 	src/ofi/memory.c \
 	src/ofi/messages.c \
+	src/ofi/nic.c src/ofi/nic.h \
 	src/ofi/ofi.h \
 	src/ofi/post.c \
+	src/ofi/provider.c src/ofi/provider.h \
+	src/ofi/provider_facts.c src/ofi/provider_facts.h \
+	src/ofi/provider_host.c src/ofi/provider_host.h \
+	src/ofi/provider_order.c src/ofi/provider_order.h \
 	src/ofi/queue.c \
+	src/ofi/quirks.c \
 	src/ofi/rma.c

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { WF_SHORT_MAX = 256 }; /* bytes that a post copies into its own registered scratch */
+
 struct wf_costs {
     int64_t chunk;        /* one stage of a pipelined transfer */
     int64_t batch_max;    /* a transfer up to this size shares a message with its neighbours */

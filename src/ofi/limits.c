@@ -3,6 +3,7 @@
 
 #include "base/settings.h"
 #include "base/util.h"
+#include "ofi/provider_facts.h"
 
 #include <stdio.h>
 
@@ -38,8 +39,7 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_fabric *fa
     };
     snprintf(fabric->provider, sizeof fabric->provider, "%s", info->fabric_attr->prov_name);
     snprintf(fabric->nic, sizeof fabric->nic, "%s", info->domain_attr->name);
-    snprintf(fabric->version, sizeof fabric->version, "%u.%u", FI_MAJOR(fi_version()),
-             FI_MINOR(fi_version()));
+    wf_fabric_version(fabric->version, sizeof fabric->version);
     snprintf(fabric->dialect, sizeof fabric->dialect, "%s", provider->dialect);
 
     override(&costs->chunk, settings->chunk);

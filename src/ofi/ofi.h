@@ -16,7 +16,6 @@ enum {
     WF_ADDRESS_MAX = 96,
     WF_IOV_MAX = 16,    /* entries in either list of one post, whatever the provider allows */
     WF_ATOMIC_MAX = 64, /* bytes in one atomic post */
-    WF_SHORT_MAX = 256, /* bytes that a post holds in its own registered scratch */
     WF_SLEEP_MAX = 4,
     WF_UNREGISTERED = 2, /* like WF_AGAIN, not an error: use a bounce buffer instead */
 };
@@ -76,7 +75,7 @@ void wf_ofi_buffer_return(struct wf_buffer *buffer);
 /* Called once for each post that names it, from wf_ofi_poll(). `failure` is null or the cause. */
 struct wf_completion {
     void (*done)(struct wf_completion *completion, const char *failure);
-    bool abandoned; /* the caller has its memory back, so late results are dropped */
+    bool abandoned; /* nobody waits any more, so a late result stays in the scratch */
 };
 
 /* On success the buffer goes back to the pool. Only a failed send reaches `on_failure`. */

@@ -35,7 +35,9 @@ libweft_core_la_SOURCES += \
 	src/win/serve.c src/win/serve.h \
 	src/win/stats.c src/win/stats.h \
 	src/win/sync/acquire.c \
+	src/win/sync/barrier.c \
 	src/win/sync/claims.c src/win/sync/claims.h \
+	src/win/sync/death.c \
 	src/win/sync/epoch.c \
 	src/win/sync/flush.c \
 	src/win/sync/lock.c \

@@ -3,9 +3,6 @@
 
 #include <inttypes.h>
 
-/* No type's absolute addresses are this low, so a null buffer with such offsets is a mistake. */
-enum { LOWEST_ADDRESS = 4096 };
-
 static int measure(const struct wf_view *view, const char *side, struct wf_span *span)
 {
     int error = wf_type_span(view->type, view->count, span);
@@ -23,7 +20,7 @@ static int check_local(const struct wf_access *access, const struct wf_view *vie
     if (span.bytes != access->span.bytes)
         return wf_fail(WEFT_ERR_TYPE, "the %s has %" PRId64 " bytes, but the target %" PRId64, side,
                        span.bytes, access->span.bytes);
-    if (span.bytes && !view->base && span.low < LOWEST_ADDRESS)
+    if (wf_is_null_buffer(view, &span))
         return wf_fail(WEFT_ERR_BUFFER, "the %s buffer is null", side);
     return WEFT_OK;
 }

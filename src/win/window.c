@@ -94,7 +94,7 @@ void wf_window_expose(const weft_win *win, void *base, int64_t size, struct wf_e
     if (!win->on_fabric || !size || !wf_ofi_expose(base, (size_t)size, exposure) || warned)
         return;
     warned = true;
-    wf_warn("%s; such memory is reached through bounce buffers", weft_last_error());
+    wf_warn("%s; such memory is reached by messages", weft_last_error());
 }
 
 int weft_win_free(weft_win *win)

@@ -71,7 +71,7 @@ static int send_wire(struct wf_peer *peer, unsigned slot, const struct wf_wire *
 
     do {
         int64_t bytes = wf_min(chunk, (int64_t)wire->length - done);
-        struct wf_short *part = wf_link_claim(peer, sizeof *part + (size_t)bytes);
+        struct wf_short *part = wf_link_await_room(peer, sizeof *part + (size_t)bytes);
 
         if (!part)
             return wf_peer_error(peer);

@@ -32,7 +32,7 @@ static inline void *wf_link_reserve(struct wf_peer *peer, size_t size)
 }
 
 /* The same, but waits for room. Null means that the peer has failed. */
-void *wf_link_claim(struct wf_peer *peer, size_t size);
+void *wf_link_await_room(struct wf_peer *peer, size_t size);
 
 /* Sends the open message now if it can, and otherwise at the next poll. */
 void wf_link_send(struct wf_peer *peer);

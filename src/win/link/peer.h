@@ -35,7 +35,7 @@ struct wf_peer {
     struct wf_list attention; /* linked while something is waiting to be sent */
     struct wf_list replies;   /* that found no room */
     struct wf_layout_slots *layouts_there;
-    unsigned credits, claimants;
+    unsigned credits, awaiting_room;
     bool by_mailbox, issuing, ping_due, pong_due, replies_yield;
 
     /* Incoming. */

@@ -121,7 +121,7 @@ void wf_replies_pump(struct wf_peer *peer)
     bool room = true;
 
     /* Replies and our own operations take turns at the credits. */
-    peer->replies_yield = peer->claimants && !peer->replies_yield;
+    peer->replies_yield = peer->awaiting_room && !peer->replies_yield;
     while (room && !peer->replies_yield && !wf_list_empty(&peer->replies)) {
         struct queued *queued = WF_CONTAINER(peer->replies.next, struct queued, link);
 

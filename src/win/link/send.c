@@ -148,15 +148,15 @@ void *wf_link_open(struct wf_peer *peer, size_t size)
     return record;
 }
 
-void *wf_link_claim(struct wf_peer *peer, size_t size)
+void *wf_link_await_room(struct wf_peer *peer, size_t size)
 {
     struct wf_wait wait = {0};
     void *record;
 
-    peer->claimants++;
+    peer->awaiting_room++;
     while (!(record = wf_link_reserve(peer, size)) && !wf_wait_for(&wait, peer))
         continue;
-    peer->claimants--;
+    peer->awaiting_room--;
     return record;
 }
 

@@ -19,9 +19,10 @@ struct sending {
     bool riding; /* on a deferred lock request */
 };
 
-static void *claim(const struct sending *sending, size_t size)
+static void *reserve(const struct sending *sending, size_t size)
 {
-    return sending->riding ? wf_deferred_reserve(size) : wf_link_claim(sending->access->peer, size);
+    return sending->riding ? wf_deferred_reserve(size)
+                           : wf_link_await_room(sending->access->peer, size);
 }
 
 /* Describes the target as an array of a predefined type, if it is one. */
@@ -52,7 +53,7 @@ static bool describe_plainly(struct sending *sending)
 static int write_short(struct sending *sending, int64_t position, int64_t bytes)
 {
     const struct wf_access *access = sending->access;
-    struct wf_short *message = claim(sending, sizeof *message + (size_t)bytes);
+    struct wf_short *message = reserve(sending, sizeof *message + (size_t)bytes);
 
     if (!message)
         return wf_peer_error(access->peer);
@@ -72,7 +73,7 @@ static int write_long(struct sending *sending, int64_t position, int64_t bytes)
                                     [WF_SWAP] = WF_RECORD_SWAP};
     const struct wf_access *access = sending->access;
     size_t length = !access->source.type ? 0 : (size_t)bytes * (access->compare ? 2 : 1);
-    struct wf_long *message = claim(sending, sizeof *message + length);
+    struct wf_long *message = reserve(sending, sizeof *message + length);
 
     if (!message)
         return wf_peer_error(access->peer);

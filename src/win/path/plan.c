@@ -27,12 +27,9 @@ static struct wf_plan on_host(const struct wf_question *q)
 
 static struct wf_plan contiguous(const struct wf_question *q)
 {
-    /* Less than this is copied into the post's own registered scratch. */
-    enum { SCRATCH = 256 };
-
     if (q->bytes <= q->costs->batch_max && (!q->force || q->force == WF_FORCE_ASSISTED))
         return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
-    if (q->registers_local && q->bytes > SCRATCH && q->bytes <= q->costs->copy_max)
+    if (q->registers_local && q->bytes > WF_SHORT_MAX && q->bytes <= q->costs->copy_max)
         return choose(WF_PATH_BOUNCE, "copying it costs less than registering it");
     return choose(WF_PATH_DIRECT, "both sides are contiguous");
 }

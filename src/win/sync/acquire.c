@@ -103,7 +103,7 @@ static void request(weft_win *win, int rank, unsigned flags, const struct riders
                     struct wf_pending *pending)
 {
     struct wf_peer *peer = pending->peer;
-    struct wf_short *message = wf_link_claim(peer, sizeof *message + riders->length);
+    struct wf_short *message = wf_link_await_room(peer, sizeof *message + riders->length);
     struct wf_wait wait = {0};
 
     if (!message)
@@ -254,7 +254,7 @@ static int release_far(weft_win *win, int rank)
     bool dirty = wf_state(&win->targets[rank]) & WF_DIRTY;
     int error = wf_flush(win, rank, WF_FLUSH_POSTS);
     uint64_t written = peer->written;
-    struct wf_short *message = wf_link_claim(peer, sizeof *message);
+    struct wf_short *message = wf_link_await_room(peer, sizeof *message);
 
     if (!message)
         return wf_peer_error(peer);

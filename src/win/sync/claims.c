@@ -167,11 +167,9 @@ bool wf_claims_waiting(void)
 
 static void note_if_dead(weft_win *win, struct wf_peer *peer)
 {
-    int none = 0;
-
     wf_health_check(peer);
     if (peer->error)
-        atomic_compare_exchange_strong(&win->control->dead, &none, peer->contact->world_rank + 1);
+        wf_record_death(win->control, peer->contact->world_rank + 1);
 }
 
 void wf_claims_inquire(weft_win *win)

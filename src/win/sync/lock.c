@@ -28,10 +28,11 @@ static int lock(weft_win *win, enum weft_lock kind, int rank, int asserts)
         return wf_fail(WEFT_ERR_SYNC, "this rank has locked rank %d already", rank);
     wf_epoch_set(win, WF_EPOCH_LOCK, 0);
     win->locks++;
+    /* Another window's traffic may have left it dirty, and a flush would then wait for the lock. */
     wf_state_change(target,
                     WF_LOCKED | (kind == WEFT_LOCK_EXCLUSIVE ? WF_EXCLUSIVE : 0) |
                         (asserts & WEFT_MODE_NOCHECK ? WF_OPEN : 0),
-                    0);
+                    WF_DIRTY);
     error = asserts & WEFT_MODE_NOCHECK ? WEFT_OK : wf_lock_begin(win, rank);
     if (error)
         forget_lock(win, rank);

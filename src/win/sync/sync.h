@@ -38,6 +38,7 @@ static inline bool wf_signalled(const weft_win *win, enum wf_signal signal, uint
 /* Takes a post from `rank`, if one has come. */
 bool wf_signal_take_post(weft_win *win, int rank);
 
+/* barrier.c */
 enum wf_barrier_kind {
     WF_BARRIER_PLAIN,
     WF_BARRIER_LAST, /* the process may exit next, so its signals are confirmed before that */
@@ -49,6 +50,9 @@ int wf_barrier(weft_win *win, enum wf_barrier_kind kind);
 int wf_barrier_with(weft_win *win, enum wf_barrier_kind kind,
                     int (*before)(weft_win *win, int to, int distance, void *context),
                     void *context);
+
+/* death.c. The first death that `control` hears of stays. */
+void wf_record_death(struct wf_control *control, int dead);
 
 /* One turn of a wait for some ranks. Fails if one of them is dead. */
 int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count);
@@ -67,6 +71,8 @@ static inline int wf_tick(weft_win *win)
 {
     unsigned left = atomic_load_explicit(&win->until_courtesy, memory_order_relaxed);
 
+    /* A get from mapped memory is complete: no later access may pass its loads. */
+    atomic_thread_fence(memory_order_acquire);
     if (WF_UNLIKELY(!left))
         return wf_be_courteous(win);
     atomic_store_explicit(&win->until_courtesy, left - 1, memory_order_relaxed);
