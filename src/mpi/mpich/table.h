@@ -23,7 +23,9 @@ static inline void *wf_table_get(struct wf_table *table, int handle)
     unsigned key = (unsigned)handle;
     wf_slot *row = atomic_load_explicit(&table->rows[key >> WF_TABLE_BITS], memory_order_acquire);
 
-    return row ? atomic_load_explicit(&row[key % WF_TABLE_SIZE], memory_order_acquire) : NULL;
+    if (__builtin_expect(!row, 0))
+        return NULL;
+    return atomic_load_explicit(&row[key % WF_TABLE_SIZE], memory_order_acquire);
 }
 
 /* Null if memory is short, which it never is for a handle that has had a slot. */
