@@ -31,6 +31,9 @@ WEFT_API int weft_win_create_dynamic(weft_team *team, const char *const *hints, 
  */
 WEFT_API int weft_win_free(weft_win *win);
 
+/* Local. Fails with WEFT_ERR_SYNC if an open epoch would make weft_win_free() do so. */
+WEFT_API int weft_win_check_free(weft_win *win);
+
 /* Dynamic windows. A displacement in one is an address in the target process. */
 WEFT_API int weft_win_attach(weft_win *win, void *base, int64_t size);
 WEFT_API int weft_win_detach(weft_win *win, const void *base);

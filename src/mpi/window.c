@@ -12,6 +12,18 @@ static int allgather(const void *mine, void *all, size_t bytes, void *context)
     return bytes > INT_MAX || wf_host_allgather(mine, all, (int)bytes, creation->comm);
 }
 
+int wf_mpi_agree(MPI_Comm comm, int error)
+{
+    int worst;
+
+    if (wf_host_largest(error, &worst, comm))
+        return wf_mpi_fail(MPI_ERR_OTHER, "the MPI's collective failed");
+    if (error)
+        return error;
+    return worst ? wf_mpi_fail(worst, "another rank could not create its part of the window")
+                 : MPI_SUCCESS;
+}
+
 static int create(weft_team *team, struct wf_creation *c, weft_win **win)
 {
     switch (c->flavor) {

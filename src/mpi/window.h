@@ -12,17 +12,15 @@ struct wf_creation {
     const char *const *hints;
 };
 
-/* Each front end has its own. It serves other ranks while it waits. */
+/* Each front end has its own of these. They serve other ranks while they wait. */
 int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
+int wf_host_largest(int mine, int *largest, MPI_Comm comm);
+
+/* Collective: an error on any rank is one on all, so that none waits alone in the creation. */
+int wf_mpi_agree(MPI_Comm comm, int error);
 
 /* Collective. Gives an MPI error class, the same on all ranks, and does not raise it. */
 int wf_mpi_create(struct wf_creation *creation, weft_win **win);
-
-/* Whether a window is gone after weft_win_free() gave `result`. */
-static inline bool wf_mpi_is_freed(int result)
-{
-    return result != WEFT_ERR_SYNC;
-}
 
 /* The two null ranks change places, so that Weft's is not a valid rank where it is not MPI's. */
 static inline int wf_mpi_rank(int rank)

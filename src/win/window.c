@@ -97,6 +97,25 @@ void wf_window_expose(const weft_win *win, void *base, int64_t size, struct wf_e
     wf_warn("%s; such memory is reached by messages", weft_last_error());
 }
 
+static int check_free(weft_win *win)
+{
+    int error = wf_check_no_epoch(win, "free the window");
+
+    return error ? error : wf_check_not_exposing(win, "free the window");
+}
+
+int weft_win_check_free(weft_win *win)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    wf_enter();
+    error = check_free(win);
+    wf_leave();
+    return error;
+}
+
 int weft_win_free(weft_win *win)
 {
     int error = wf_check_window(win);
@@ -104,9 +123,7 @@ int weft_win_free(weft_win *win)
     if (error)
         return error;
     wf_enter();
-    error = wf_check_no_epoch(win, "free the window");
-    if (!error)
-        error = wf_check_not_exposing(win, "free the window");
+    error = check_free(win);
     if (!error) {
         error = wf_barrier(win, WF_BARRIER_LAST);
         /* Without the barrier, survivors may still be using it: it stays until Weft stops. */

@@ -80,6 +80,9 @@ check_rma() {
     WEFT_SHM=0 carried 3 "$1" --threads threads
     refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
     refused '^weft: error: .*mpi_minimum_memory_alignment' 3 "$weft_run" "$1" fatal_creation
+    # shellcheck disable=SC2016 # for the inner shell
+    refused '^weft: error: .*WEFT_PATH' 3 "$weft_run" sh -c \
+        '[ "${OMPI_COMM_WORLD_RANK-$PMI_RANK}" != 1 ] || export WEFT_PATH=none; exec "$0" info' "$1"
 }
 
 # check_fortran COMPILER [FLAG...]

@@ -38,19 +38,12 @@ int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
     return error ? error : wf_mpich_wait(&request);
 }
 
-/* So that a rank that failed before Weft's creation does not leave the others waiting in it. */
-static int agree(MPI_Comm comm, int error)
+int wf_host_largest(int mine, int *largest, MPI_Comm comm)
 {
     MPI_Request request;
-    int worst;
+    int error = WF_PMPI(Iallreduce)(&mine, largest, 1, MPI_INT, MPI_MAX, comm, &request);
 
-    if (WF_PMPI(Iallreduce)(&error, &worst, 1, MPI_INT, MPI_MAX, comm, &request) ||
-        wf_mpich_wait(&request))
-        return wf_mpi_fail(MPI_ERR_OTHER, "MPICH's collective failed");
-    if (error)
-        return error;
-    return worst ? wf_mpi_fail(worst, "another rank could not create its part of the window")
-                 : MPI_SUCCESS;
+    return error ? error : wf_mpich_wait(&request);
 }
 
 /* Local. It does not use MPI_COMM_SELF, which a program that has only sessions lacks. */
@@ -97,7 +90,7 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
     int error = wf_mpich_hints(info, &hints);
 
     creation->hints = hints;
-    error = agree(creation->comm, error ? error : create_handle(win, creation->comm));
+    error = wf_mpi_agree(creation->comm, error ? error : create_handle(win, creation->comm));
     if (!error)
         error = wf_mpi_create(creation, &win->weft);
     free(hints);
@@ -109,7 +102,7 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
 /* Takes part in the agreement that the other ranks have entered, to fail it. */
 static int refuse(MPI_Comm comm, int error)
 {
-    return raise_on_comm(comm, agree(comm, error));
+    return raise_on_comm(comm, wf_mpi_agree(comm, error));
 }
 
 /* `base` is the memory itself for MPI_Win_create(), and otherwise where its address goes. */
@@ -185,28 +178,40 @@ WF_ENTRY(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *handle))
     return create(MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm, handle);
 }
 
+/* With the handle gone, no handler can be called; but one that would end the job still does. */
+static int free_carrier(weft_win *weft, MPI_Errhandler handler)
+{
+    int error = wf_mpi_class(weft_win_free(weft));
+
+    if (error && (handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_ABORT)) {
+        wf_mpi_explain(handler);
+        WF_PMPI(Abort)(MPI_COMM_WORLD, error);
+    }
+    return error;
+}
+
+/* MPICH goes first, since the delete callbacks that it runs may use the window and its memory. */
 WF_ENTRY(Win_free, (MPI_Win * handle))
 {
     struct wf_mpi_win *win = handle ? wf_table_get(&wf_windows, *handle) : NULL;
+    MPI_Errhandler handler;
 
     if (!win)
         return WF_PMPI(Win_free)(handle);
-    if (win->weft) { /* null if an earlier call failed half way */
-        int result = weft_win_free(win->weft);
 
-        if (wf_mpi_is_freed(result))
-            win->weft = NULL;
-        if (result != WEFT_OK)
-            return wf_mpi_raise_result(win, result);
-    }
-
-    /* The table keeps the window while MPICH runs delete callbacks, which may read attributes. */
-    int error = WF_PMPI(Win_free)(handle);
-    if (*handle != MPI_WIN_NULL)
+    int error = wf_mpi_return(win, weft_win_check_free(win->weft));
+    if (error)
         return error;
-    void *expected = win; /* another thread's new window may have the handle by now */
-    atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);
-    discard(win);
-    wf_mpich_leave();
-    return MPI_SUCCESS;
+    WF_PMPI(Win_get_errhandler)(*handle, &handler);
+    error = WF_PMPI(Win_free)(handle);
+    if (*handle == MPI_WIN_NULL) {
+        void *expected = win; /* another thread's new window may have the handle by now */
+
+        atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);
+        error = free_carrier(win->weft, handler);
+        discard(win);
+        wf_mpich_leave();
+    }
+    WF_PMPI(Errhandler_free)(&handler);
+    return error;
 }

@@ -33,7 +33,7 @@ int MPII_Win_get_attr(MPI_Win handle, int keyval, void *value, int *flag, int la
     X(Win_flush_local) X(Win_flush_local_all) X(Win_free) X(Win_get_attr) X(Win_get_errhandler)    \
     X(Win_get_group) X(Win_get_info) X(Win_lock) X(Win_lock_all) X(Win_post) X(Win_set_info)       \
     X(Win_shared_query) X(Win_shared_query_c) X(Win_start) X(Win_sync) X(Win_test) X(Win_unlock)   \
-    X(Win_unlock_all) X(Win_wait) X(Wait)
+    X(Win_unlock_all) X(Win_wait) X(Wait) X(Abort)
 /* clang-format on */
 
 #define WF_PMPI_MEMBER(name) __typeof__(PMPI_##name) *(name);
@@ -63,10 +63,14 @@ const struct wf_pmpi *wf_pmpi(void);
  */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */
 #define WF_WINDOW_ENTRY(name, parameters, arguments, carried)                                      \
+    static __attribute__((cold, noinline)) int host_##name parameters                              \
+    {                                                                                              \
+        return WF_PMPI(name) arguments;                                                            \
+    }                                                                                              \
     WF_ENTRY(name, parameters)                                                                     \
     {                                                                                              \
         struct wf_mpi_win *win = wf_table_get(&wf_windows, handle);                                \
-        return WF_LIKELY(win) ? (carried) : WF_PMPI(name) arguments;                               \
+        return WF_LIKELY(win) ? (carried) : host_##name arguments;                                 \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -129,19 +129,36 @@ int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
     return PMPI_Allgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm);
 }
 
+int wf_host_largest(int mine, int *largest, MPI_Comm comm)
+{
+    return PMPI_Allreduce(&mine, largest, 1, MPI_INT, MPI_MAX, comm);
+}
+
+/* Open MPI would run the delete callbacks afterwards, but they may use the window's memory. */
+static int free_carrier(struct wf_mpi_win *win)
+{
+    int result = weft_win_check_free(win->weft);
+
+    if (result != WEFT_OK)
+        return result;
+    ompi_attr_delete_all(WIN_ATTR, win->handle, win->handle->w_keyhash);
+    result = weft_win_free(win->weft);
+    if (result != WEFT_ERR_SYNC)
+        win->weft = NULL;
+    return result;
+}
+
 static int free_window(ompi_win_t *handle)
 {
     struct wf_mpi_win *win = wf_osc_win(handle);
 
     /* At shutdown Open MPI frees leaked windows on each rank alone. weft_finalize() drops those. */
-    int result = win->weft && !is_shutting_down() ? weft_win_free(win->weft) : WEFT_OK;
+    int result = win->weft && !is_shutting_down() ? free_carrier(win) : WEFT_OK;
     if (result == WEFT_OK) {
         free(win);
         handle->w_osc_module = NULL;
         return OMPI_SUCCESS;
     }
-    if (wf_mpi_is_freed(result))
-        win->weft = NULL;
     OBJ_RETAIN(handle->super.s_info); /* Open MPI releases it even when the window lives on */
     return wf_mpi_return(win, result);
 }
@@ -168,7 +185,9 @@ static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_
         .hints = hints,
     };
     int error = win && hints ? start() : wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
+    int agreed = wf_mpi_agree(comm, error);
 
+    error = error ? error : agreed;
     if (!error)
         error = wf_mpi_create(&creation, &win->weft);
     free(hints);

@@ -42,6 +42,7 @@ static inline void opal_thread_yield(void)
 #endif
 
 #include <mpi.h>
+#include <ompi/attribute/attribute.h>
 #include <ompi/communicator/communicator.h>
 #include <ompi/datatype/ompi_datatype.h>
 #include <ompi/mca/osc/osc.h>

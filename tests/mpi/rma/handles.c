@@ -27,6 +27,37 @@ static int count_deletion(MPI_Win win, int keyval, void *value, void *state)
     return MPI_SUCCESS;
 }
 
+static int use_window(MPI_Win win, int keyval, void *value, void *state)
+{
+    struct window *w = value;
+
+    (void)keyval;
+    CHECK(*(int *)w->base == 42 && attribute(win, MPI_WIN_CREATE_FLAVOR));
+    if (w->flavor == DYNAMIC)
+        CHECK(MPI_Win_detach(win, w->base) == MPI_SUCCESS);
+    ++*(int *)state;
+    return MPI_SUCCESS;
+}
+
+/* A delete callback finds the window whole, and a refused MPI_Win_free() runs none. */
+static void check_callback(enum flavor flavor)
+{
+    struct window w = open_window(flavor, sizeof(int));
+    int keyval, calls = 0;
+
+    *(int *)w.base = 42;
+    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, use_window, &keyval, &calls);
+    MPI_Win_set_attr(w.win, keyval, &w);
+    MPI_Win_set_errhandler(w.win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, w.win);
+    CHECK(class_of(MPI_Win_free(&w.win)) == MPI_ERR_RMA_SYNC && calls == 0);
+    MPI_Win_unlock_all(w.win);
+    CHECK(MPI_Win_free(&w.win) == MPI_SUCCESS && calls == 1);
+    MPI_Win_free_keyval(&keyval);
+    if (flavor != ALLOCATED)
+        free(w.base);
+}
+
 void test_attributes(void)
 {
     int memory[MOST_RANKS], keyval, deletions = 0;
@@ -54,6 +85,8 @@ void test_attributes(void)
     MPI_Win_free_keyval(&keyval);
     MPI_Win_free(&win);
     CHECK(deletions == 2);
+    for (int flavor = 0; flavor < FLAVORS; flavor++)
+        check_callback(flavor);
 }
 
 void test_info(void)
