@@ -119,6 +119,8 @@ static void long_transfer(void)
     OK(weft_win_fence(window.win, 0));
     if (me == 0)
         OK(weft_put(window.win, data, BYTES, WEFT_BYTE, 1, 0, BYTES, WEFT_BYTE));
+    else /* so that the acknowledgement of its signal queues behind all the data */
+        sleep_ms(200);
     OK(weft_win_fence(window.win, 0));
     if (me == 0)
         OK(weft_get(window.win, back, BYTES, WEFT_BYTE, 1, 0, BYTES, WEFT_BYTE));

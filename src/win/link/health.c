@@ -63,7 +63,7 @@ void wf_health_check(struct wf_peer *peer)
         return;
     }
     /* A peer that answers but has lost a message, or whose message is lost, never catches up. */
-    if (peer->heard && (peer->posts || !has_gap(peer))) {
+    if (peer->heard && (peer->posts || peer->posts_here || !has_gap(peer))) {
         peer->silence = 0;
         peer->silent_checks = 0;
         peer->answered = false;

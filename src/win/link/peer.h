@@ -57,7 +57,8 @@ struct wf_peer {
 
     /* Health. */
     bool heard, connected, ended;
-    bool answered; /* it spoke late in what counts as its silence */
+    bool answered;   /* it spoke late in what counts as its silence */
+    bool posts_here; /* it had RMA in flight to this rank when it last spoke */
     unsigned silent_checks, refused_checks;
     int64_t silence, checked, reassured;
     int64_t unseen_bytes; /* of RMA posted since the last sign of life */

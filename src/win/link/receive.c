@@ -165,6 +165,7 @@ void wf_link_receive(const void *message, size_t length)
     if ((header.flags & WF_HEADER_ASK) && sequence > peer->ack_wanted)
         peer->ack_wanted = sequence;
     peer->pong_due |= header.flags & WF_HEADER_PING;
+    peer->posts_here = header.flags & WF_HEADER_RMA;
     if (length > sizeof header)
         take_records(peer, sequence, (const char *)message + sizeof header, length - sizeof header);
     if (peer->pong_due || peer->ack_wanted > peer->ack_sent)

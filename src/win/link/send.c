@@ -41,7 +41,7 @@ static struct wf_header make_header(const struct wf_peer *peer, uint64_t sequenc
         .sequence = (uint32_t)sequence,
         .applied = (uint32_t)peer->received,
         .flags = (peer->to_ask > peer->asked ? WF_HEADER_ASK : 0) |
-                 (peer->ping_due ? WF_HEADER_PING : 0),
+                 (peer->ping_due ? WF_HEADER_PING : 0) | (peer->posts ? WF_HEADER_RMA : 0),
         .credits = wf_link_credits(),
         .error = (int16_t)peer->error,
     };

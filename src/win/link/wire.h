@@ -13,6 +13,8 @@ enum { WF_WIRE_VERSION = 1 };
 enum wf_header_flag {
     WF_HEADER_ASK = 1,  /* acknowledge once everything up to `sequence` is applied */
     WF_HEADER_PING = 2, /* answer at once */
+    WF_HEADER_RMA =
+        4, /* the sender has RMA in flight, which messages either way may queue behind */
 };
 
 /* Alone, with no records, it takes no sequence number and needs no credit. */
