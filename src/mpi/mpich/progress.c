@@ -36,9 +36,16 @@ static void drive_host(void *context)
 
 static int drive_weft(void *thing)
 {
+    /* MPICH never yields, so where ranks share cores each of its barriers costs time slices. */
+    enum { IDLE_POLLS_PER_YIELD = 64 };
+    static _Thread_local unsigned idle_polls;
+
     if ((uintptr_t)WF_PMPI(async_get_state)(thing) != generation)
         return ASYNC_DONE;
-    weft_progress();
+    if (weft_progress() > 0)
+        idle_polls = 0;
+    else if (++idle_polls % IDLE_POLLS_PER_YIELD == 0)
+        sched_yield();
     return ASYNC_AGAIN;
 }
 
