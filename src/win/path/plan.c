@@ -79,7 +79,8 @@ int64_t wf_plan_cma_block(void)
 {
     int64_t setting = wf_settings()->cma_block;
 
-    return setting == WF_AUTO ? 4 << 10 : setting;
+    /* Rings tie here if the two cores share a cache, and lose if they do not. */
+    return setting == WF_AUTO ? 2 << 10 : setting;
 }
 
 const char *wf_path_name(enum wf_path path)
