@@ -241,7 +241,12 @@ WF_INLINE const struct loops *loops_for(int64_t length)
             ((Loose *)to)[i] = *(const Loose *)wf_at(from, i * stride);                            \
     }
 
+#if defined(__SSE2__) && WIDTH == 16
+/* SSE2 cannot insert a byte. The compiler's way round, through the stack, is 20 times as slow. */
+#define gather_1(to, from, stride, count) rows_of_1(to, 1, from, stride, count, 1)
+#else
 DEFINE_GATHER(gather_1, uint8_t)
+#endif
 DEFINE_GATHER(gather_2, uint16_t)
 DEFINE_GATHER(gather_4, uint32_t)
 
