@@ -1,7 +1,7 @@
 # UNTESTED: this recipe has not been run with Spack. docs/install.md says how to use it.
 import os
 
-from spack.package import (  # type: ignore[import]
+from spack.package import (
     AutotoolsPackage, depends_on, license, variant, version)
 
 

@@ -3,7 +3,7 @@
 from array import array
 from concurrent.futures import ThreadPoolExecutor
 
-from mpi4py import MPI  # type: ignore
+from mpi4py import MPI
 
 ROWS, COLUMNS, ROUNDS = 50, 4, 25
 
