@@ -86,12 +86,8 @@ static void unregister_all(void)
     wf_posts_unregister();
 }
 
-void wf_ofi_close(void)
+static void close_objects(struct wf_endpoint *e)
 {
-    struct wf_endpoint *e = &wf_endpoint;
-
-    if (!wf_fabric)
-        return;
     /* A registration bound to the endpoint must close first; any other may be in use until then. */
     if (e->provider.info->domain_attr->mr_mode & FI_MR_ENDPOINT)
         unregister_all();
@@ -105,6 +101,24 @@ void wf_ofi_close(void)
         wf_provider_close_domain(e->domain);
     if (e->fabric)
         fi_close(&e->fabric->fid);
+}
+
+void wf_ofi_close(void)
+{
+    struct wf_endpoint *e = &wf_endpoint;
+
+    if (!wf_fabric)
+        return;
+    /*
+     * No handshake can make sure that nothing is arriving, since ofi_rxm sends credits of its own.
+     * Such an endpoint is left to the process's exit. Unpolled, it starts no more transfers.
+     */
+    if (e->provider.quirks->unsafe_close && e->has_peers) {
+        unregister_all();
+        wf_queue_forget();
+    } else {
+        close_objects(e);
+    }
     wf_receives_close();
     wf_posts_close();
     wf_buffers_close();
@@ -129,5 +143,6 @@ int wf_ofi_add_peer(const char address[WF_ADDRESS_MAX], uint64_t *peer)
     if (inserted != 1)
         return must("fi_av_insert", inserted < 0 ? inserted : -FI_EADDRNOTAVAIL);
     *peer = handle;
+    wf_endpoint.has_peers = true;
     return WEFT_OK;
 }

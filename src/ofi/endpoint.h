@@ -19,6 +19,7 @@ struct wf_endpoint {
     struct fid_cq *queue;
     struct fid_ep *endpoint;
     wf_receive_fn *receive;
+    bool has_peers;
 };
 
 extern struct wf_endpoint wf_endpoint;
@@ -29,6 +30,7 @@ int wf_ofi_result(const char *call, ssize_t result);
 /* queue.c */
 int wf_queue_open(void);
 void wf_queue_close(void);
+void wf_queue_forget(void); /* leaves it open */
 
 /* memory.c */
 struct wf_explanation {

@@ -32,6 +32,7 @@ struct wf_quirks {
     bool no_wait_fd;  /* a completion queue's descriptor is absent, or silent when work arrives */
     bool trywait_never_rearms; /* fi_trywait leaves that descriptor readable for good */
     bool fixed_pollfds;        /* its FI_WAIT_POLLFD list never changes, and saves an epoll layer */
+    bool unsafe_close;         /* closing an endpoint uses freed memory if a message is arriving */
     bool one_local_range;      /* RMA takes one, whatever iov_limit says */
     bool on_request;           /* used only if FI_PROVIDER asks */
     bool kernel_ip;            /* its NICs are the kernel's network interfaces */

@@ -70,14 +70,19 @@ int wf_queue_open(void)
     return wf_ofi_result("fi_cq_open", fi_cq_open(e->domain, &attributes, &e->queue, NULL));
 }
 
+void wf_queue_forget(void)
+{
+    wait_set = NULL;
+    sleep_count = 0;
+}
+
 void wf_queue_close(void)
 {
     if (wf_endpoint.queue)
         fi_close(&wf_endpoint.queue->fid);
     if (wait_set)
         fi_close(&wait_set->fid);
-    wait_set = NULL;
-    sleep_count = 0;
+    wf_queue_forget();
 }
 
 static WF_NOINLINE int read_failure(void)

@@ -74,8 +74,9 @@ static const struct wf_quirks table[] = {
         /* A write completes when the target's NIC has it, whatever the flags say. */
         .name = "verbs",
         .delivery = WF_DELIVERY_READ_BEHIND,
+        .unsafe_close = true,
         .costs = NIC_RMA_COSTS,
-        .source = "prov/rxm/src/rxm_{init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
+        .source = "prov/rxm/src/rxm_{conn,init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
     },
     {
         .name = "psm3",
