@@ -111,14 +111,13 @@ void wf_ofi_close(void)
         return;
     /*
      * No handshake can make sure that nothing is arriving, since ofi_rxm sends credits of its own.
-     * Such an endpoint is left to the process's exit. Unpolled, it starts no more transfers.
+     * Such an endpoint is left to the process's exit, with the buffers that it may still fill.
      */
-    if (e->provider.quirks->unsafe_close && e->has_peers) {
-        unregister_all();
+    e->abandoned = e->provider.quirks->unsafe_close && e->has_peers;
+    if (e->abandoned)
         wf_queue_forget();
-    } else {
+    else
         close_objects(e);
-    }
     wf_receives_close();
     wf_posts_close();
     wf_buffers_close();

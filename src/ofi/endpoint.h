@@ -20,6 +20,7 @@ struct wf_endpoint {
     struct fid_ep *endpoint;
     wf_receive_fn *receive;
     bool has_peers;
+    bool abandoned; /* it stays open, so its blocks stay mapped and registered */
 };
 
 extern struct wf_endpoint wf_endpoint;

@@ -124,8 +124,9 @@ void wf_block_unregister(struct wf_block *block)
 
 void wf_block_close(struct wf_block *block)
 {
-    wf_block_unregister(block);
-    if (block->data)
+    if (block->data && !wf_endpoint.abandoned) {
+        wf_block_unregister(block);
         munmap(block->data, block->size);
+    }
     *block = (struct wf_block){0};
 }
