@@ -297,7 +297,6 @@ int weft_win_detach(weft_win *win, const void *base)
     region = find(win, win->rank, (uintptr_t)base, (uintptr_t)base + 1);
     if (region && region->low == (uintptr_t)base) {
         unlink_region(win, region);
-        wf_replies_revoke(win, region->low, region->high);
         error = retract(win, region);
         destroy(region);
     } else if (win->regions && win->regions->empty) {

@@ -80,6 +80,17 @@ static int find_layout(struct wf_peer *peer, const struct wf_long *message, stru
     return wf_type_span(view->type, view->count, span);
 }
 
+/* Checked a chunk at a time: regions come and go, and a layout may repeat its blocks without end.
+ */
+static int is_attached(void *owner, const struct wf_view *view, int64_t position, int64_t bytes)
+{
+    weft_win *win = owner;
+    struct wf_span span;
+    int error = wf_type_span(view->type, view->count, &span);
+
+    return error ? error : wf_regions_cover(win, win->rank, view, &span, position, bytes, NULL);
+}
+
 static int serve_load(struct wf_peer *peer, weft_win *win, const struct wf_long *message,
                       bool nested)
 {
@@ -92,10 +103,12 @@ static int serve_load(struct wf_peer *peer, weft_win *win, const struct wf_long 
         return error;
     if (!span.bytes || message->bytes < 1 || (nested && span.bytes > WF_SHORT_LOAD))
         return malformed("a load of a wrong size");
-    if ((error = locate(win, message->offset, &span, 0, span.bytes, &view)))
+    if ((error = locate(win, message->offset, &span, 0, wf_min(span.bytes, WF_SHORT_LOAD), &view)))
         return error;
     if (span.bytes > WF_SHORT_LOAD)
-        return wf_reply_stream(peer, message->cookie, win, &view, span.bytes, message->bytes);
+        return wf_reply_stream(peer, message->cookie, win,
+                               win->flavor == WF_FLAVOR_DYNAMIC ? is_attached : NULL, &view,
+                               span.bytes, message->bytes);
     reply = wf_reply(peer, message->cookie, 0, span.bytes);
     if (!reply)
         return wf_peer_error(peer);

@@ -64,7 +64,7 @@ void wf_window_destroy(weft_win *win)
 {
     if (win->id)
         wf_map_remove(&windows, win->id);
-    wf_replies_revoke(win, 0, UINTPTR_MAX);
+    wf_replies_revoke(win);
     wf_deferred_drop(win);
     wf_claims_drop(win);
     wf_regions_drop(win);

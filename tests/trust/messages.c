@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -93,17 +94,24 @@ static void add_region(struct wf_record record, int64_t base, int64_t size, int3
 }
 
 /* Two ints, `stride` bytes apart. */
-static void add_layout(uint8_t slot, int64_t stride)
+/* Frees `type`. */
+static void add_type(uint8_t slot, weft_type *type)
 {
     const struct wf_wire *wire;
-    weft_type *type;
 
-    assert_int_equal(weft_type_hvector(2, 1, stride, WEFT_INT, &type), WEFT_OK);
     assert_int_equal(weft_type_commit(type), WEFT_OK);
     assert_int_equal(wf_type_wire(type, &wire), WEFT_OK);
     memcpy(add_short(RECORD(LAYOUT, .slot = slot, .length = wire->length, .id = wire->length), 0),
            wire->bytes, wire->length);
     weft_type_free(type);
+}
+
+static void add_layout(uint8_t slot, int64_t stride)
+{
+    weft_type *type;
+
+    assert_int_equal(weft_type_hvector(2, 1, stride, WEFT_INT, &type), WEFT_OK);
+    add_type(slot, type);
 }
 
 static void send_message(void)
@@ -228,6 +236,8 @@ static void accesses_outside_the_regions(void **state)
     add_layout(0, PART);
     add_long(ON_DYNAMIC(STORE, .length = 8), REGION, 1, 0, 8);
     is_refused("attached no memory");
+    add_long(ON_DYNAMIC(LOAD, .basic = INT, .slot = NONE), REGION + PART - 4096, 2048, 0, PART);
+    is_refused("attached no memory");
 
     /* What a peer says of its own regions gives it nothing here, and it cannot speak for others. */
     add_region(ON_DYNAMIC(REGION), WINDOW, PART, 1);
@@ -239,6 +249,22 @@ static void accesses_outside_the_regions(void **state)
     }
     add_region(ON_CREATED(LOOKUP), REGION, 1, 1);
     is_refused("a region that cannot exist");
+}
+
+/* The same two blocks, in two regions, for longer than a walk over them could take. */
+static void an_endless_load_does_not_stop_the_target(void **state)
+{
+    weft_type *pair, *in_place;
+
+    (void)state;
+    assert_int_equal(weft_type_hvector(2, 1, SECOND_REGION - REGION, WEFT_INT, &pair), WEFT_OK);
+    assert_int_equal(weft_type_resized(pair, 0, 0, &in_place), WEFT_OK);
+    weft_type_free(pair);
+    add_type(0, in_place);
+    add_long(ON_DYNAMIC(LOAD), REGION, INT64_C(1) << 50, 0, PART);
+    alarm(60);
+    is_applied(0);
+    alarm(0);
 }
 
 static void chunks_that_do_not_fit(void **state)
@@ -379,6 +405,7 @@ int main(int argc, char **argv)
         TEST(a_queued_lock_holds_its_riders_back),
         TEST(accesses_outside_the_window),
         TEST(accesses_outside_the_regions),
+        TEST(an_endless_load_does_not_stop_the_target),
         TEST(chunks_that_do_not_fit),
         TEST(wrong_layouts),
         TEST(wrong_replies_locks_and_signals),

@@ -75,13 +75,20 @@ void *wf_reply_reserve(struct wf_peer *peer, size_t size);
 /* Returns where the `bytes` of the answer to `cookie` go, or null. */
 void *wf_reply(struct wf_peer *peer, int64_t cookie, int64_t position, int64_t bytes);
 
-/* Packs `view` into replies of at most `chunk` bytes as room appears. */
-int wf_reply_stream(struct wf_peer *peer, int64_t cookie, const void *owner,
+/* Returns an error if that part of a view's stream may not be read now. */
+typedef int wf_readable_fn(void *owner, const struct wf_view *view, int64_t position,
+                           int64_t bytes);
+
+/*
+ * Packs `view` into replies of at most `chunk` bytes as room appears. The peer fails at the first
+ * that `readable`, which may be null, refuses.
+ */
+int wf_reply_stream(struct wf_peer *peer, int64_t cookie, void *owner, wf_readable_fn *readable,
                     const struct wf_view *view, int64_t bytes, int64_t chunk);
 void wf_replies_pump(struct wf_peer *peer);
 void wf_replies_drop(struct wf_peer *peer);
 
-/* Fails the peers whose streams would still read `owner`'s memory between two addresses. */
-void wf_replies_revoke(const void *owner, uintptr_t low, uintptr_t high);
+/* Fails the peers whose streams would still read `owner`'s memory. */
+void wf_replies_revoke(const void *owner);
 
 #endif

@@ -9,7 +9,8 @@ struct queued {
     size_t size; /* of `record`; 0 for a stream */
     struct wf_list stream_link;
     struct wf_peer *peer;
-    const void *owner;
+    void *owner;
+    wf_readable_fn *readable;
     struct wf_view view;
     int64_t cookie, position, bytes, chunk;
     char record[];
@@ -68,7 +69,7 @@ void *wf_reply(struct wf_peer *peer, int64_t cookie, int64_t position, int64_t b
     return reply ? fill_reply(reply, cookie, position, bytes) : NULL;
 }
 
-int wf_reply_stream(struct wf_peer *peer, int64_t cookie, const void *owner,
+int wf_reply_stream(struct wf_peer *peer, int64_t cookie, void *owner, wf_readable_fn *readable,
                     const struct wf_view *view, int64_t bytes, int64_t chunk)
 {
     struct queued *stream = enqueue(peer, 0);
@@ -77,6 +78,7 @@ int wf_reply_stream(struct wf_peer *peer, int64_t cookie, const void *owner,
         return wf_peer_error(peer);
     stream->peer = peer;
     stream->owner = owner;
+    stream->readable = readable;
     stream->view = *view;
     stream->cookie = cookie;
     stream->position = 0;
@@ -85,6 +87,14 @@ int wf_reply_stream(struct wf_peer *peer, int64_t cookie, const void *owner,
     weft_type_retain((weft_type *)view->type);
     wf_list_append(&streams, &stream->stream_link);
     return WEFT_OK;
+}
+
+/* Drops the queue, and tells the peer why. */
+static void refuse(struct wf_peer *peer, const char *cause)
+{
+    wf_peer_fail(peer, WEFT_ERR_RANGE, cause);
+    peer->pong_due = true;
+    wf_link_attend(peer);
 }
 
 /* Each returns false when there is no room; the queue may be gone then, with the peer. */
@@ -106,6 +116,11 @@ static bool pump_stream(struct wf_peer *peer, struct queued *stream)
 
     if (!reply)
         return false;
+    if (stream->readable &&
+        stream->readable(stream->owner, &stream->view, stream->position, bytes)) {
+        refuse(peer, weft_last_error());
+        return false;
+    }
     wf_pack(&stream->view, stream->position,
             fill_reply(reply, stream->cookie, stream->position, bytes), bytes);
     stream->position += bytes;
@@ -135,34 +150,19 @@ void wf_replies_drop(struct wf_peer *peer)
         dequeue(peer);
 }
 
-static struct queued *find_stream(const void *owner, uintptr_t low, uintptr_t high)
+static struct queued *find_stream(const void *owner)
 {
     WF_LIST_EACH (link, &streams) {
         struct queued *stream = WF_CONTAINER(link, struct queued, stream_link);
-        struct wf_span span;
-        struct iovec run;
 
-        if (stream->owner != owner || wf_type_span(stream->view.type, stream->view.count, &span) ||
-            (uintptr_t)wf_at(stream->view.base, span.high) <= low ||
-            (uintptr_t)wf_at(stream->view.base, span.low) >= high)
-            continue;
-        /* The span may only straddle the memory, as a struct of two other regions does. */
-        for (int64_t at = stream->position, covered; at < stream->bytes; at += covered) {
-            wf_lower(&stream->view, at, stream->bytes - at, &run, 1, &covered);
-            if ((uintptr_t)run.iov_base < high && (uintptr_t)run.iov_base + run.iov_len > low)
-                return stream;
-        }
+        if (stream->owner == owner)
+            return stream;
     }
     return NULL;
 }
 
-void wf_replies_revoke(const void *owner, uintptr_t low, uintptr_t high)
+void wf_replies_revoke(const void *owner)
 {
-    for (struct queued *stream; (stream = find_stream(owner, low, high));) {
-        struct wf_peer *peer = stream->peer;
-
-        wf_peer_fail(peer, WEFT_ERR_RANGE, "memory was withdrawn while it was reading it");
-        peer->pong_due = true;
-        wf_link_attend(peer);
-    }
+    for (struct queued *stream; (stream = find_stream(owner));)
+        refuse(stream->peer, "memory was withdrawn while it was reading it");
 }
