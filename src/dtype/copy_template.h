@@ -242,7 +242,7 @@ WF_INLINE const struct loops *loops_for(int64_t length)
     }
 
 #if defined(__SSE2__) && WIDTH == 16
-/* SSE2 cannot insert a byte. The compiler's way round, through the stack, is 20 times as slow. */
+/* SSE2 cannot insert a byte. The compiler's way round, through the stack, is 15 times as slow. */
 #define gather_1(to, from, stride, count) rows_of_1(to, 1, from, stride, count, 1)
 #else
 DEFINE_GATHER(gather_1, uint8_t)

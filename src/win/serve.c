@@ -80,8 +80,7 @@ static int find_layout(struct wf_peer *peer, const struct wf_long *message, stru
     return wf_type_span(view->type, view->count, span);
 }
 
-/* Checked a chunk at a time: regions come and go, and a layout may repeat its blocks without end.
- */
+/* Checked a chunk at a time: regions come and go, and a layout may repeat without end. */
 static int is_attached(void *owner, const struct wf_view *view, int64_t position, int64_t bytes)
 {
     weft_win *win = owner;
