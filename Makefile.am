@@ -19,8 +19,8 @@ TESTS =
 EXTRA_DIST =
 
 include_HEADERS = include/weft.h
-pkginclude_HEADERS = include/weft/error.h include/weft/rma.h include/weft/team.h \
-	include/weft/type.h include/weft/window.h
+pkginclude_HEADERS = include/weft/error.h include/weft/observe.h include/weft/rma.h \
+	include/weft/team.h include/weft/type.h include/weft/window.h
 pkgconfig_DATA = weft.pc
 
 # The library with its internals in reach, for unit tests and weft-info.
@@ -31,13 +31,14 @@ libweft_core_la_LIBADD = $(FABRIC_LIBS) $(HWLOC_LIBS) $(PMIX_LIBS)
 lib_LTLIBRARIES = libweft.la
 libweft_la_SOURCES =
 libweft_la_LIBADD = libweft_core.la
-libweft_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+libweft_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
 	-Wl,--version-script=$(top_srcdir)/src/libweft.map -Wl,-z,nodelete -Wl,-Bsymbolic-functions
 EXTRA_libweft_la_DEPENDENCIES = src/libweft.map
 
 include src/base/Makefile.inc
 include src/dtype/Makefile.inc
 include src/boot/Makefile.inc
+include src/mem/Makefile.inc
 include src/ofi/Makefile.inc
 include src/shm/Makefile.inc
 include src/win/Makefile.inc

@@ -23,6 +23,7 @@ struct weft_host {
      */
     void (*progress)(void *context);
     void *context;
+    int is_mpi; /* warnings then name MPI's calls, not Weft's */
 };
 
 /*

@@ -1,5 +1,6 @@
 libweft_core_la_SOURCES += \
 	src/base/buffer.h \
+	src/base/costs.h \
 	src/base/error.c src/base/error.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \
@@ -9,4 +10,5 @@ libweft_core_la_SOURCES += \
 	src/base/settings.c src/base/settings.h \
 	src/base/spin.h \
 	src/base/text.c src/base/text.h \
+	src/base/transport.h \
 	src/base/util.h

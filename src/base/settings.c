@@ -11,6 +11,7 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+#include <weft/observe.h>
 
 #define FIELD(member, type)                                                                        \
     .offset = offsetof(struct wf_settings, member), .kind = WF_SETTING_##type
@@ -27,14 +28,16 @@ const struct wf_setting wf_setting_table[] = {
     {"WEFT_STATS", "0", "Prints each rank's operations and bytes by path at exit",
      FIELD(stats, BOOL)},
     {"WEFT_LOG", "warn", "How much to print on stderr", FIELD(log, CHOICE),
-     .choices = "none|warn|info"},
+     .choices = "none|warn|info|debug"},
     {"WEFT_NIC", "",
      "The NIC to use, by libfabric domain name; a list is dealt out to a host's ranks",
      FIELD(nic, TEXT)},
     {"WEFT_JOB_KEY", "",
      "Any text unique to the job, for psm2, psm3 and opx; default: the launcher's",
      FIELD(job_key, TEXT)},
-    {"WEFT_TIMEOUT", "60s", "Silence after which a rank with a helper thread is dead; 0 is never",
+    {"WEFT_WARN_AFTER", "60s", "A wait this long draws a warning that says for whom; 0 is never",
+     FIELD(warn_after, DURATION)},
+    {"WEFT_TIMEOUT", "30min", "Silence after which a rank with a helper thread is dead; 0 is never",
      FIELD(timeout, DURATION)},
     {"WEFT_ATOMICS", "auto",
      "Who executes atomics where hints allow both; nic includes a provider's emulation",
@@ -46,6 +49,8 @@ const struct wf_setting wf_setting_table[] = {
      FIELD(huge_pages, BOOL)},
     {"WEFT_BUFFER_MEMORY", "16MiB", "The most memory in bounce buffers for the fabric",
      BYTES(buffer_memory, 1 << 20, INT64_C(1) << 36)},
+    {"WEFT_TYPE_CACHE", "8MiB", "The most memory in each cache of datatypes that are not in use",
+     ANY_BYTES(type_cache)},
     {"WEFT_CHUNK", "auto", "One stage of a pipelined transfer on the fabric",
      BYTES(chunk, WF_CHUNK_MIN, WF_CHUNK_MAX)},
     {"WEFT_BATCH_MAX", "auto", "Transfers up to this size share a message", ANY_BYTES(batch_max)},
@@ -110,6 +115,7 @@ static void load(void)
         if (!first_wrong)
             first_wrong = setting;
     }
+    wf_tracing = values.log == WF_LOG_DEBUG;
 }
 
 const struct wf_settings *wf_settings(void)
@@ -118,6 +124,19 @@ const struct wf_settings *wf_settings(void)
 
     pthread_once(&once, load);
     return &values;
+}
+
+int weft_setting(const char *name, int64_t *value)
+{
+    for (const struct wf_setting *setting = wf_setting_table; name && value && setting->name;
+         setting++) {
+        if (setting->kind == WF_SETTING_TEXT || strcasecmp(name, setting->name) != 0)
+            continue;
+        memcpy(value, (const char *)wf_settings() + setting->offset, sizeof *value);
+        return WEFT_OK;
+    }
+    return wf_fail(WEFT_ERR_ARG, "weft_setting needs the name of a setting that is a number or a "
+                                 "choice, and a place for its value");
 }
 
 int wf_settings_check(void)

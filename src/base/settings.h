@@ -18,8 +18,9 @@ enum wf_simd { WF_SIMD_AUTO, WF_SIMD_AVX512, WF_SIMD_AVX2, WF_SIMD_NONE };
 
 struct wf_settings {
     int64_t path, shm, progress, stats, log, atomics, simd, cma, huge_pages;
-    int64_t timeout; /* nanoseconds */
-    int64_t buffer_memory, chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;
+    int64_t warn_after, timeout; /* nanoseconds */
+    int64_t buffer_memory, type_cache;
+    int64_t chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;
     const char *nic, *job_key; /* empty when not set */
 };
 

@@ -2,7 +2,7 @@
 #ifndef WF_OFI_PROVIDER_H
 #define WF_OFI_PROVIDER_H
 
-#include "ofi/costs.h"
+#include "base/costs.h"
 
 #include <stdbool.h>
 

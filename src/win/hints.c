@@ -106,6 +106,13 @@ static int parse(const struct hint *hint, const char *text, struct wf_hints *hin
     return WEFT_OK;
 }
 
+int weft_hint_check(const char *key, const char *value)
+{
+    const struct hint *hint = key ? find(key) : NULL;
+
+    return hint ? parse(hint, value, &(struct wf_hints){0}) : WEFT_OK;
+}
+
 int wf_hints_parse(const char *const *list, struct wf_hints *hints)
 {
     int error = WEFT_OK;

@@ -2,7 +2,7 @@
 #ifndef WF_WIN_HINTS_H
 #define WF_WIN_HINTS_H
 
-#include "ofi/costs.h"
+#include "base/costs.h"
 
 #include <weft/window.h>
 

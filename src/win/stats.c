@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <weft/observe.h>
 
 uint64_t wf_stats_messages;
 
@@ -14,6 +15,32 @@ uint64_t wf_stats_messages;
 static struct {
     _Atomic int64_t operations, bytes;
 } counts[WF_PATH_MAPPED + 1];
+
+static atomic_bool started;
+
+bool wf_stats_wanted(void)
+{
+    return started || wf_settings()->stats;
+}
+
+void weft_counters_start(void)
+{
+    started = true;
+}
+
+const char *weft_counter(int index, int64_t *value)
+{
+    static const char *const names[][2] = {
+        {"direct_ops", "direct_bytes"}, {"iovec_ops", "iovec_bytes"},
+        {"bounce_ops", "bounce_bytes"}, {"assisted_ops", "assisted_bytes"},
+        {"atomic_ops", "atomic_bytes"}, {"local_ops", "local_bytes"}};
+
+    if (index < 0 || index >= 2 * (int)WF_COUNT(names))
+        return NULL;
+    if (value)
+        *value = index % 2 ? counts[index / 2].bytes : counts[index / 2].operations;
+    return names[index / 2][index % 2];
+}
 
 void wf_stats_count(enum wf_path path, int64_t bytes)
 {

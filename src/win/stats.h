@@ -8,6 +8,7 @@
 extern uint64_t wf_stats_messages;
 
 /* From any thread. */
+bool wf_stats_wanted(void);
 void wf_stats_count(enum wf_path path, int64_t bytes);
 
 /* Prints and resets the counts, if the setting asks for them. */

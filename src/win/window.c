@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/settings.h"
 #include "win/dynamic.h"
+#include "win/stats.h"
 #include "win/sync/claims.h"
 #include "win/sync/sync.h"
 
@@ -41,7 +42,7 @@ weft_win *wf_window_new(enum wf_flavor flavor, int rank, int ranks)
     win->flavor = flavor;
     win->rank = rank;
     win->ranks = ranks;
-    win->counts = wf_settings()->stats && flavor != WF_FLAVOR_TEAM;
+    win->counts = wf_stats_wanted() && flavor != WF_FLAVOR_TEAM;
     win->fast_ranks = win->fast_update_ranks = win->counts ? 0 : (unsigned)ranks;
     return win;
 }
@@ -95,6 +96,18 @@ void wf_window_expose(const weft_win *win, void *base, int64_t size, struct wf_e
         return;
     warned = true;
     wf_warn("%s; such memory is reached by messages", weft_last_error());
+}
+
+int weft_win_set_name(weft_win *win, const char *name)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    wf_enter();
+    win->name = name;
+    wf_leave();
+    return WEFT_OK;
 }
 
 static int check_free(weft_win *win)

@@ -7,6 +7,7 @@
 #include "win/hints.h"
 #include "win/link/link.h"
 
+#include <weft/observe.h>
 #include <weft/rma.h>
 
 enum wf_flavor {
@@ -73,6 +74,7 @@ struct weft_win {
     atomic_uint until_courtesy;
 
     uint64_t id;
+    const char *name; /* the caller's, or null */
     enum wf_flavor flavor;
     bool counts, on_fabric;
     char *base; /* what this rank exposes */

@@ -2,9 +2,9 @@
 #ifndef WF_WIN_PATH_PLAN_H
 #define WF_WIN_PATH_PLAN_H
 
+#include "base/costs.h"
 #include "base/settings.h"
 #include "dtype/dtype.h"
-#include "ofi/costs.h"
 
 #include <weft/rma.h>
 

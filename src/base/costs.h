@@ -1,6 +1,6 @@
 /* The crossovers between paths on one kind of fabric, in bytes. Settings override each. */
-#ifndef WF_OFI_COSTS_H
-#define WF_OFI_COSTS_H
+#ifndef WF_BASE_COSTS_H
+#define WF_BASE_COSTS_H
 
 #include <stdint.h>
 

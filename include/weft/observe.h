@@ -1,0 +1,32 @@
+/* What front ends and tools need to report on Weft, and to speak as it does. */
+#ifndef WEFT_OBSERVE_H
+#define WEFT_OBSERVE_H
+
+#include <weft/window.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A setting in force, such as "WEFT_TIMEOUT": bytes, nanoseconds, or the number of a choice. */
+WEFT_API int weft_setting(const char *name, int64_t *value);
+
+/* Prints one line as Weft's own warning, unless WEFT_LOG forbids it. */
+WEFT_API void weft_warn(const char *text);
+
+/* Fails with WEFT_ERR_HINT if creating a window with this hint would. */
+WEFT_API int weft_hint_check(const char *key, const char *value);
+
+/* Names the window in warnings. The text is not copied, so that a host may change it in place. */
+WEFT_API int weft_win_set_name(weft_win *win, const char *name);
+
+/* Starts counting what WEFT_STATS counts, without the report at exit. */
+WEFT_API void weft_counters_start(void);
+
+/* The name of counter number `index`, such as "iovec_posts", or null past the last. */
+WEFT_API const char *weft_counter(int index, int64_t *value);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

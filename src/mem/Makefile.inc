@@ -1,0 +1,1 @@
+libweft_core_la_SOURCES += src/mem/region.c src/mem/region.h
