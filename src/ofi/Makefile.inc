@@ -1,6 +1,7 @@
 libweft_core_la_SOURCES += \
 	src/ofi/atomic.c \
 	src/ofi/buffers.c \
+	src/ofi/costs.c src/ofi/costs.h \
 	src/ofi/credentials.c src/ofi/credentials.h \
 	src/ofi/endpoint.c src/ofi/endpoint.h \
 	src/ofi/limits.c \

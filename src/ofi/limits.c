@@ -3,15 +3,10 @@
 
 #include "base/settings.h"
 #include "base/util.h"
+#include "ofi/costs.h"
 #include "ofi/provider_facts.h"
 
 #include <stdio.h>
-
-static void override(int64_t *cost, int64_t setting)
-{
-    if (setting != WF_AUTO)
-        *cost = setting;
-}
 
 static size_t entries(size_t limit)
 {
@@ -21,7 +16,6 @@ static size_t entries(size_t limit)
 void wf_fabric_describe(const struct wf_provider *provider, struct wf_fabric *fabric)
 {
     const struct fi_info *info = provider->info;
-    const struct wf_settings *settings = wf_settings();
     const size_t gibibyte = (size_t)1 << 30, largest = info->ep_attr->max_msg_size;
     struct wf_costs *costs = &fabric->costs;
 
@@ -35,18 +29,13 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_fabric *fa
                                info->ep_attr->max_order_raw_size >= largest,
         .queues_freely = provider->quirks->kernel_ip,
         .delivery = provider->quirks->delivery,
-        .costs = provider->quirks->costs,
     };
     snprintf(fabric->provider, sizeof fabric->provider, "%s", info->fabric_attr->prov_name);
     snprintf(fabric->nic, sizeof fabric->nic, "%s", info->domain_attr->name);
     wf_fabric_version(fabric->version, sizeof fabric->version);
     snprintf(fabric->dialect, sizeof fabric->dialect, "%s", provider->dialect);
 
-    override(&costs->chunk, settings->chunk);
-    override(&costs->batch_max, settings->batch_max);
-    override(&costs->copy_max, settings->copy_max);
-    override(&costs->iovec_block, settings->iovec_block);
-    override(&costs->remote_block, settings->remote_block);
+    wf_provider_costs(fabric->provider, costs);
 
     /* Buffers that are not pinned cost only what is touched, so leave room for a window's hint. */
     fabric->chunk_max = fabric->registers_local ? costs->chunk : WF_CHUNK_MAX;

@@ -2,8 +2,6 @@
 #ifndef WF_OFI_PROVIDER_H
 #define WF_OFI_PROVIDER_H
 
-#include "base/costs.h"
-
 #include <stdbool.h>
 
 struct fi_info;
@@ -40,7 +38,6 @@ struct wf_quirks {
     const char *credential_variable; /* where the provider itself looks */
     const char *unfit_fabric;        /* the start of the name of fabrics to pass over */
     const char *advice;              /* the usual reason why a domain does not open */
-    struct wf_costs costs;
     const char *source;
 };
 

@@ -3,24 +3,6 @@
 
 #include <string.h>
 
-#define KIB INT64_C(1024)
-
-/*
- * The hardware costs are not measured. They are the crossovers that MPICH (blocks) and Open MPI
- * (copy or register) use on the same NICs. Where the NIC serves RMA alone, small transfers stay out
- * of messages, which would need the target's CPU.
- */
-#define COSTS(stage, batch, copy, block)                                                           \
-    {                                                                                              \
-        .chunk = (stage), .batch_max = (batch), .copy_max = (copy), .iovec_block = (block),        \
-        .remote_block = (block)                                                                    \
-    }
-#define NIC_RMA_COSTS COSTS(64 * KIB, 0, 16 * KIB, 16 * KIB)
-#define HOST_RMA_COSTS COSTS(64 * KIB, 1 * KIB, 16 * KIB, 16 * KIB)
-
-/* Measured on tcp, where each call costs as much as copying tens of kilobytes. */
-#define SOFTWARE_COSTS COSTS(128 * KIB, 4 * KIB, 0, 16 * KIB)
-
 static const struct wf_quirks table[] = {
     {
         .name = "cxi",
@@ -29,7 +11,6 @@ static const struct wf_quirks table[] = {
         .credential = WF_CREDENTIAL_LAUNCHER,
         .credential_variable = "SLINGSHOT_VNIS",
         .advice = "the launcher must grant a VNI (SLINGSHOT_VNIS), also to a job on one node",
-        .costs = NIC_RMA_COSTS,
         .source = "prov/cxi/src/cxip_{atomic,info,nic,rma}.c",
     },
     {
@@ -40,7 +21,6 @@ static const struct wf_quirks table[] = {
         .credential = WF_CREDENTIAL_AUTH_KEY,
         .credential_variable = "FI_PSM2_UUID",
         .advice = "beside an MPI that uses PSM2, set PSM2_MULTI_EP=1 and leave a context free",
-        .costs = HOST_RMA_COSTS,
         .source = "prov/psm2/src/psmx2_{init,domain,rma,wait}.c",
     },
     {
@@ -49,7 +29,6 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_VARIABLE,
         .credential_variable = "FI_OPX_UUID",
-        .costs = HOST_RMA_COSTS,
         .source = "prov/opx/src/fi_opx_{domain,rma}.c",
     },
     {
@@ -59,7 +38,6 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .one_local_range = true,
         .advice = "the job needs credentials from the Cray launcher",
-        .costs = NIC_RMA_COSTS,
         .source = "prov/gni/src/gnix_{atomic,cq,ep,fabric}.c (1.17)",
     },
     {
@@ -67,7 +45,6 @@ static const struct wf_quirks table[] = {
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
         .unfit_fabric = "efa-direct", /* a message is one packet, and is lost without a receive */
-        .costs = HOST_RMA_COSTS,
         .source = "prov/efa/src/efa_prov_info.c, man/fi_efa.7.md",
     },
     {
@@ -75,7 +52,6 @@ static const struct wf_quirks table[] = {
         .name = "verbs",
         .delivery = WF_DELIVERY_READ_BEHIND,
         .unsafe_close = true,
-        .costs = NIC_RMA_COSTS,
         .source = "prov/rxm/src/rxm_{conn,init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
     },
     {
@@ -84,7 +60,6 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,
         .credential_variable = "FI_PSM3_UUID",
-        .costs = HOST_RMA_COSTS,
         .source = "prov/psm3/src/psmx3_{init,ep,rma,wait}.c",
     },
     {
@@ -94,7 +69,6 @@ static const struct wf_quirks table[] = {
         .delivery = WF_DELIVERY_FLAG_LAST,
         .trywait_never_rearms = true,
         .kernel_ip = true,
-        .costs = SOFTWARE_COSTS,
         .source = "prov/net/src/xnet_{attr,progress,rma}.c (1.17)",
     },
     {
@@ -102,7 +76,6 @@ static const struct wf_quirks table[] = {
         .fixed_pollfds = true,
         .delivery = WF_DELIVERY_FLAG_LAST,
         .kernel_ip = true,
-        .costs = SOFTWARE_COSTS,
         .source = "prov/tcp/src/xnet_{attr,rma,progress}.c, prov/rxm/src/rxm_rma.c",
     },
     {
@@ -110,7 +83,6 @@ static const struct wf_quirks table[] = {
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
         .on_request = true,
-        .costs = SOFTWARE_COSTS,
         .source = "prov/shm/src/smr_{cq,ep,rma}.c",
     },
     {
@@ -119,7 +91,6 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .on_request = true,
         .kernel_ip = true,
-        .costs = SOFTWARE_COSTS,
         .source = "prov/sockets/src/sock_{cq,progress}.c",
     },
     {
@@ -127,7 +98,6 @@ static const struct wf_quirks table[] = {
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
         .on_request = true,
-        .costs = HOST_RMA_COSTS,
         .source = "man/fi_cq.3.md",
     },
 };

@@ -1,6 +1,6 @@
 /* The planner's decisions under each provider's costs, and on one host. */
 #include "base/util.h"
-#include "ofi/provider.h"
+#include "ofi/costs.h"
 #include "win/path/plan.h"
 
 #include <setjmp.h>
@@ -46,10 +46,13 @@ static struct wf_question ask(enum weft_verb verb, int64_t bytes, int64_t origin
 
 static struct wf_question over(const struct provider *provider, struct wf_question question)
 {
+    static struct wf_costs costs;
+
+    wf_provider_costs(provider->name, &costs);
     question.place = WF_PLACE_FABRIC;
     question.keyed = true;
     question.registers_local = provider->kind & REGISTERS;
-    question.costs = &wf_quirks_find(provider->name)->costs;
+    question.costs = &costs;
     return question;
 }
 
