@@ -5,6 +5,7 @@
 #ifndef WF_OFI_OFI_H
 #define WF_OFI_OFI_H
 
+#include "base/costs.h"
 #include "base/buffer.h"
 #include "ofi/provider.h"
 
