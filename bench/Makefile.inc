@@ -1,35 +1,35 @@
 # It sees the library as any user's program does. It borrows the parsers of sizes and lists, and
 # weft-info's named shapes.
 bin_PROGRAMS += bench/weft-bench
-bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c \
-	bench/check.c bench/check.h \
-	bench/commands.h \
-	bench/exposure.c bench/exposure.h \
-	bench/figure.c bench/figure.h \
-	bench/hand.c bench/hand.h \
-	bench/job.h \
-	bench/layout.c bench/layout.h \
-	bench/machine.c bench/machine.h \
-	bench/main.c \
-	bench/measure.c bench/measure.h \
-	bench/options.c bench/options.h \
-	bench/pattern.c bench/pattern.h \
-	bench/plot.c \
-	bench/presets.c bench/presets.h \
-	bench/progress.c bench/progress.h \
-	bench/promises.c bench/promises.h \
-	bench/reader.c bench/reader.h \
-	bench/row.c bench/row.h \
-	bench/run.c \
-	bench/step.c bench/step.h \
-	bench/table.c bench/table.h \
-	bench/trial.c bench/trial.h \
-	bench/tune.c \
-	bench/validate.c \
-	bench/variants.c bench/variants.h \
-	bench/world.c bench/world.h \
-	bench/writer.c bench/writer.h
-bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src -iquote $(top_srcdir)/tools
+bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
+	bench/commands/commands.h \
+	bench/commands/plot.c \
+	bench/commands/run.c \
+	bench/commands/tune.c \
+	bench/commands/validate.c \
+	bench/common/progress.c bench/common/progress.h \
+	bench/common/world.c bench/common/world.h \
+	bench/measure/check.c bench/measure/check.h \
+	bench/measure/machine.c bench/measure/machine.h \
+	bench/measure/races.c bench/measure/races.h \
+	bench/measure/step.c bench/measure/step.h \
+	bench/measure/timing.c bench/measure/timing.h \
+	bench/measure/trial.c bench/measure/trial.h \
+	bench/measure/variants.c bench/measure/variants.h \
+	bench/measure/window.c bench/measure/window.h \
+	bench/results/gnuplot.c bench/results/gnuplot.h \
+	bench/results/reader.c bench/results/reader.h \
+	bench/results/row.c bench/results/row.h \
+	bench/results/table.c bench/results/table.h \
+	bench/results/writer.c bench/results/writer.h \
+	bench/workload/hand_pack.c bench/workload/hand_pack.h \
+	bench/workload/job.h \
+	bench/workload/layout.c bench/workload/layout.h \
+	bench/workload/options.c bench/workload/options.h \
+	bench/workload/pattern.c bench/workload/pattern.h \
+	bench/workload/presets.c bench/workload/presets.h
+bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src -iquote $(top_srcdir)/bench \
+	-iquote $(top_srcdir)/tools
 bench_weft_bench_LDADD = libweft.la -lm
 
 dist_doc_DATA += bench/weft-bench.sbatch

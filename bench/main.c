@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "commands.h"
-#include "layout.h"
-#include "world.h"
+#include "commands/commands.h"
+#include "common/world.h"
+#include "workload/layout.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "cases.h"
-#include "dtype/kernels.h"
+#include "dtype/kernels/kernels.h"
 
 enum {
     SPAN = 18 << 20,

@@ -1,6 +1,6 @@
-#include "machine.h"
+#include "common/world.h"
+#include "measure/machine.h"
 #include "twin.h"
-#include "world.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "base/util.h"
+#include "common/world.h"
 #include "dtype/dtype.h"
 #include "twin.h"
-#include "world.h"
 
 #include <limits.h>
 #include <stdlib.h>

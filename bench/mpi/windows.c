@@ -1,5 +1,5 @@
+#include "common/world.h"
 #include "twin.h"
-#include "world.h"
 
 #include <stdlib.h>
 #include <string.h>

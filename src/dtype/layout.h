@@ -33,7 +33,7 @@ struct wf_part {
 };
 
 /* Shared between types, and constant once sealed. No entry is empty. */
-struct wf_list {
+struct wf_blocklist {
     atomic_long references;
     struct wf_measure measure;
     int64_t count;
@@ -41,16 +41,17 @@ struct wf_list {
     int nesting;
     bool scattered; /* every part is one item of the same type, which wf_is_scatterable() */
     int64_t *offsets;
-    int64_t *starts;                     /* each entry's packed position, and then the size */
-    struct wf_part *parts;               /* null if every entry is a block */
-    _Atomic(struct wf_pass *) passes[3]; /* for each enum wf_sides, built at first use */
+    int64_t *starts;       /* each entry's packed position, and then the size */
+    struct wf_part *parts; /* null if every entry is a block */
+    _Atomic(struct wf_struct_loop *)
+        struct_loops[3]; /* for each enum wf_sides, built at first use */
 };
 
 struct wf_shape {
     int64_t offset; /* of the first packed byte, from the buffer's address */
     struct wf_measure measure;
     int64_t leaf; /* packed bytes in the block or list */
-    struct wf_list *list;
+    struct wf_blocklist *list;
     int depth;
     struct wf_loop loops[WF_LOOPS]; /* innermost first; each count is at least 2 */
 };
@@ -62,7 +63,7 @@ struct weft_type {
     uint8_t alignment;
     bool marked; /* the bounds are MPI's explicit markers, and do not follow from the data */
     _Atomic(struct wf_wire *) wire;
-    _Atomic(struct wf_pattern *) pattern;
+    _Atomic(struct wf_shuffle *) shuffle;
     struct wf_shape shape;
 };
 
@@ -113,7 +114,7 @@ static inline struct wf_view wf_offsets_view(const weft_type *type, int64_t coun
     return (struct wf_view){wf_at(NULL, -type->shape.offset), count, type};
 }
 
-/* type.c. A draft is a type under construction; weft_type_free() discards one. */
+/* build/type.c. A draft is a type under construction; weft_type_free() discards one. */
 weft_type *wf_draft(const weft_type *like); /* a copy, or empty for null; null without memory */
 int wf_draft_begin(const weft_type *old, weft_type **type, weft_type **draft); /* checks first */
 int wf_draft_repeat(weft_type *draft, int64_t count, int64_t stride);
@@ -122,30 +123,31 @@ int wf_draft_resize(weft_type *draft, int64_t lb, int64_t extent);
 /* Derives the facts and hands the draft over, or discards it if that or `status` is an error. */
 int wf_draft_finish(weft_type *draft, int status, weft_type **type);
 
-/* shape.c */
+/* build/shape.c */
 void wf_shape_of_block(struct wf_shape *shape, int64_t length);
-void wf_shape_of_list(struct wf_shape *shape, struct wf_list *list); /* takes the reference */
+void wf_shape_of_list(struct wf_shape *shape, struct wf_blocklist *list); /* takes the reference */
 void wf_shape_copy(struct wf_shape *shape, const struct wf_shape *from);
 int wf_shape_repeat(struct wf_shape *shape, int64_t count, int64_t stride);
 int wf_measure_items(const weft_type *type, int64_t count, struct wf_measure *measure);
 
-/* list.c. Entries are appended within the capacity, and their total size must not overflow. */
-struct wf_list *wf_list_new(int64_t capacity, bool parts);
-void wf_list_add_part(struct wf_list *list, int64_t offset, int64_t count, weft_type *type);
-int wf_list_seal(struct wf_list *list);
-void wf_list_release(struct wf_list *list);
+/* build/blocklist.c. Entries are appended within the capacity; their size must not overflow. */
+struct wf_blocklist *wf_blocklist_new(int64_t capacity, bool parts);
+void wf_blocklist_add_part(struct wf_blocklist *list, int64_t offset, int64_t count,
+                           weft_type *type);
+int wf_blocklist_seal(struct wf_blocklist *list);
+void wf_blocklist_release(struct wf_blocklist *list);
 
 /* Makes the simplest shape that equals an unsealed list, and releases the list. */
-int wf_list_to_shape(struct wf_list *list, struct wf_shape *shape);
+int wf_blocklist_to_shape(struct wf_blocklist *list, struct wf_shape *shape);
 
-static inline void wf_list_add_block(struct wf_list *list, int64_t offset, int64_t length)
+static inline void wf_blocklist_add_block(struct wf_blocklist *list, int64_t offset, int64_t length)
 {
     list->offsets[list->count] = offset;
     list->starts[list->count + 1] = list->starts[list->count] + length;
     list->count++;
 }
 
-static inline int64_t wf_list_length(const struct wf_list *list, int64_t entry)
+static inline int64_t wf_blocklist_length(const struct wf_blocklist *list, int64_t entry)
 {
     return list->starts[entry + 1] - list->starts[entry];
 }
@@ -162,6 +164,6 @@ static inline bool wf_is_scatterable(const weft_type *type)
 }
 
 /* The entry that holds a packed position. */
-int64_t wf_list_find(const struct wf_list *list, int64_t position);
+int64_t wf_blocklist_find(const struct wf_blocklist *list, int64_t position);
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "dtype/kernels.h"
+#include "dtype/kernels/kernels.h"
 
 static uint64_t state;
 static long current_seed = -1;

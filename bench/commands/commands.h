@@ -1,0 +1,16 @@
+/* What weft-bench can do. Each returns the exit status; EXIT_USAGE comes with a refusal. */
+#ifndef BENCH_COMMANDS_H
+#define BENCH_COMMANDS_H
+
+#include "measure/machine.h"
+#include "workload/options.h"
+
+/* Collective. */
+int run_tests(weft_team *team, const struct machine *machine, const struct options *options);
+int run_tuning(weft_team *team, const struct machine *machine, const struct options *options);
+int run_validation(weft_team *team, const struct machine *machine, const struct options *options);
+
+/* Needs no team. */
+int run_plot(const struct options *options);
+
+#endif

@@ -1,0 +1,229 @@
+#include "measure/step.h"
+
+#include "common/world.h"
+
+static void accumulate_fresh_types(weft_win *win, const struct call *call)
+{
+    static const int64_t sizes[] = {64, 64}, subsizes[] = {16, 16}, starts[] = {0, 0};
+    weft_type *origin, *target;
+
+    must(weft_type_contiguous(subsizes[0] * subsizes[1], WEFT_INT64, &origin));
+    must(weft_type_subarray(2, sizes, subsizes, starts, WEFT_ORDER_C, WEFT_INT64, &target));
+    must(weft_type_commit(origin));
+    must(weft_type_commit(target));
+    must(weft_accumulate(win, call->origin, 1, origin, call->target, call->disp, 1, target,
+                         WEFT_OP_SUM));
+    weft_type_free(origin);
+    weft_type_free(target);
+}
+
+#define ORIGIN(call) (call)->origin, (call)->origin_count, (call)->origin_type
+#define TARGET(call) (call)->target, (call)->disp, (call)->target_count, (call)->target_type
+
+static inline int issue_one(const struct trial *trial, enum op op, const struct call *call)
+{
+    weft_win *win = trial->window.win;
+    char *result = call->origin + trial->origin_bytes;
+
+    switch (op) {
+    case OP_PUT:
+        return weft_put(win, ORIGIN(call), TARGET(call));
+    case OP_GET:
+        return weft_get(win, ORIGIN(call), TARGET(call));
+    case OP_ACCUMULATE:
+        return weft_accumulate(win, ORIGIN(call), TARGET(call), WEFT_OP_SUM);
+    case OP_GET_ACCUMULATE:
+        return weft_get_accumulate(win, ORIGIN(call), result, call->origin_count, call->origin_type,
+                                   TARGET(call), WEFT_OP_SUM);
+    case OP_FETCH_AND_OP:
+        return weft_fetch_and_op(win, call->origin, result, call->origin_type, call->target,
+                                 call->disp, WEFT_OP_SUM);
+    default:
+        return weft_compare_and_swap(win, call->origin, result + trial->origin_bytes, result,
+                                     call->origin_type, call->target, call->disp);
+    }
+}
+
+static inline void issue(const struct trial *trial, size_t first, size_t end)
+{
+    enum op op = trial->variant->op;
+
+    if (trial->variant->job->test == TEST_FRESH_TYPES) {
+        for (size_t i = first; i < end; i++)
+            accumulate_fresh_types(trial->window.win, &trial->calls[i]);
+        return;
+    }
+    for (size_t i = first; i < end; i++)
+        must(issue_one(trial, op, &trial->calls[i]));
+}
+
+static int request_one(const struct trial *trial, const struct call *call, weft_request **request)
+{
+    weft_win *win = trial->window.win;
+
+    switch (trial->variant->op) {
+    case OP_PUT:
+        return weft_rput(win, ORIGIN(call), TARGET(call), request);
+    case OP_GET:
+        return weft_rget(win, ORIGIN(call), TARGET(call), request);
+    case OP_ACCUMULATE:
+        return weft_raccumulate(win, ORIGIN(call), TARGET(call), WEFT_OP_SUM, request);
+    default:
+        return weft_rget_accumulate(win, ORIGIN(call), call->origin + trial->origin_bytes,
+                                    call->origin_count, call->origin_type, TARGET(call),
+                                    WEFT_OP_SUM, request);
+    }
+}
+
+static void with_requests(const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->out.count; i++)
+        must(request_one(trial, &trial->calls[i], &trial->requests[i]));
+    for (size_t i = 0; i < trial->out.count; i++)
+        must(weft_request_wait(&trial->requests[i]));
+}
+
+/* One lock at a time, so that exclusive ones cannot deadlock. */
+static void with_locks(const struct trial *trial, enum weft_lock kind)
+{
+    size_t first = 0, end = 0;
+
+    for (int i = 0; i < trial->out.peer_count; i++, first = end) {
+        int target = trial->out.peers[i];
+
+        while (end < trial->out.count && trial->calls[end].target == target)
+            end++;
+        must(weft_win_lock(trial->window.win, kind, target, 0));
+        issue(trial, first, end);
+        must(weft_win_unlock(trial->window.win, target));
+    }
+}
+
+/* An epoch in which this rank is exposed to the peers of `in`, and makes `calls` to `out`. */
+static void with_pscw(const struct trial *trial, const struct traffic *in,
+                      const struct traffic *out, size_t calls)
+{
+    weft_win *win = trial->window.win;
+
+    if (in->peer_count)
+        must(weft_win_post(win, in->peers, in->peer_count, 0));
+    if (out->peer_count) {
+        must(weft_win_start(win, out->peers, out->peer_count, 0));
+        issue(trial, 0, calls);
+        must(weft_win_complete(win));
+    }
+    if (in->peer_count)
+        must(weft_win_wait(win));
+}
+
+static inline void transfer(const struct trial *trial)
+{
+    const struct traffic *out = &trial->out;
+    weft_win *win = trial->window.win;
+    bool one = out->peer_count == 1 && out->count;
+
+    switch (trial->sync) {
+    case SYNC_FLUSH:
+        issue(trial, 0, out->count);
+        must(one ? weft_win_flush(win, out->peers[0]) : weft_win_flush_all(win));
+        break;
+    case SYNC_FLUSH_LOCAL:
+        issue(trial, 0, out->count);
+        must(one ? weft_win_flush_local(win, out->peers[0]) : weft_win_flush_local_all(win));
+        break;
+    case SYNC_REQUEST:
+        with_requests(trial);
+        break;
+    case SYNC_LOCK:
+    case SYNC_LOCK_EXCLUSIVE:
+        with_locks(trial, trial->sync == SYNC_LOCK ? WEFT_LOCK_SHARED : WEFT_LOCK_EXCLUSIVE);
+        break;
+    case SYNC_LOCK_ALL:
+        must(weft_win_lock_all(win, 0));
+        issue(trial, 0, out->count);
+        must(weft_win_unlock_all(win));
+        break;
+    case SYNC_PSCW:
+        with_pscw(trial, &trial->in, out, out->count);
+        break;
+    case SYNC_FENCE:
+        issue(trial, 0, out->count);
+        must(weft_win_fence(win, 0));
+        break;
+    }
+}
+
+typedef void hand_loop(const struct blocks *blocks, char *memory, char *packed);
+
+static void stage_origin(const struct trial *trial, hand_loop *loop)
+{
+    for (size_t i = 0; i < trial->out.count; i++) {
+        const struct transfer *transfer = &trial->out.transfers[i];
+
+        if (transfer->origin_side->blocks.count > 1)
+            loop(&transfer->origin_side->blocks, trial->buffer + transfer->origin_at,
+                 trial->buffer + transfer->origin_stage);
+    }
+}
+
+static void stage_target(const struct trial *trial, hand_loop *loop)
+{
+    for (size_t i = 0; trial->staged && i < trial->in.count; i++) {
+        const struct transfer *transfer = &trial->in.transfers[i];
+
+        loop(&transfer->target_side->blocks, trial->window.memory + transfer->target_at,
+             trial->window.memory + transfer->target_stage);
+    }
+}
+
+/* An empty epoch the other way round says "unpacked" after a put, and "pack" before a get. */
+static void transfer_by_hand(const struct trial *trial)
+{
+    if (trial->variant->op == OP_PUT) {
+        stage_origin(trial, hand_pack);
+        transfer(trial);
+        stage_target(trial, hand_unpack);
+    }
+    if (trial->staged)
+        with_pscw(trial, &trial->out, &trial->in, 0);
+    if (trial->variant->op == OP_GET) {
+        stage_target(trial, hand_pack);
+        transfer(trial);
+        stage_origin(trial, hand_unpack);
+    }
+}
+
+static bool holds_lock(const struct trial *trial)
+{
+    return trial->sync <= SYNC_REQUEST && trial->out.peer_count;
+}
+
+void steps_begin(struct trial *trial)
+{
+    must(weft_team_barrier(trial->team));
+    if (holds_lock(trial))
+        must(weft_win_lock_all(trial->window.win, 0));
+    if (trial->sync == SYNC_FENCE)
+        must(weft_win_fence(trial->window.win, WEFT_MODE_NOPRECEDE));
+}
+
+void steps_end(struct trial *trial)
+{
+    if (holds_lock(trial))
+        must(weft_win_unlock_all(trial->window.win));
+    if (trial->sync == SYNC_FENCE)
+        must(weft_win_fence(trial->window.win, WEFT_MODE_NOSUCCEED));
+    must(weft_team_barrier(trial->team));
+}
+
+void steps_take(struct trial *trial, int64_t count)
+{
+    if (trial_is_passive(trial) && !trial->out.peer_count)
+        return;
+    for (int64_t i = 0; i < count; i++) {
+        if (trial->by_hand)
+            transfer_by_hand(trial);
+        else
+            transfer(trial);
+    }
+}

@@ -1,0 +1,19 @@
+/* Timing. Both calls are collective and give every rank the same figures. */
+#ifndef BENCH_TIMING_H
+#define BENCH_TIMING_H
+
+#include "measure/trial.h"
+
+/* Microseconds a step, on the origin where each figure is highest. */
+struct timing {
+    double median, least, tail, mean;
+    int64_t steps;     /* that were timed */
+    int64_t transfers; /* in one step, by all ranks */
+};
+
+struct timing measure_trial(struct trial *trial);
+
+/* A step creates a window and frees it. */
+struct timing measure_creation(weft_team *team, const struct variant *variant);
+
+#endif

@@ -1,0 +1,248 @@
+#include "measure/variants.h"
+
+#include "base/text.h"
+#include "base/util.h"
+#include "common/world.h"
+#include "workload/pattern.h"
+
+#include <inttypes.h>
+
+/* Combinations up to SKIP_SENSELESS mean nothing anywhere; the others need another run. */
+enum skip {
+    SKIP_NONE,
+    SKIP_REQUEST,
+    SKIP_HALO,
+    SKIP_ELEMENT,
+    SKIP_HAND,
+    SKIP_BUSY,
+    SKIP_STRIDE,
+    SKIP_SENSELESS = SKIP_STRIDE,
+    SKIP_ALONE,
+    SKIP_SHARED,
+    SKIP_MEMORY,
+    SKIP_PATHS,
+    SKIP_MAPPED,
+};
+
+static const char *const skip_reasons[] = {
+    [SKIP_NONE] = "the options leave nothing to run",
+    [SKIP_REQUEST] = "fetch_and_op and compare_and_swap have no form with a request",
+    [SKIP_HALO] = "a halo is exchanged by put, get or accumulate",
+    [SKIP_ELEMENT] = "sums need one of uint8, int32, int64, float or double throughout a layout",
+    [SKIP_HAND] = "packing by hand applies to put and get, with a target that is not busy",
+    [SKIP_BUSY] = "a computing target needs passive-target synchronisation and one-way traffic",
+    [SKIP_STRIDE] = "a stride must be longer than its block",
+    [SKIP_ALONE] = "a computing target needs a second rank",
+    [SKIP_SHARED] = "shared windows need all ranks on one host",
+    [SKIP_MEMORY] = "some layouts span more than --mem-limit, or than 1 GiB",
+    [SKIP_PATHS] = "only Weft can force a path",
+    [SKIP_MAPPED] = "allocated and shared windows have one path within a host, so none is forced",
+};
+
+struct lister {
+    const struct machine *machine;
+    struct variants *variants;
+    struct variant next;
+    enum skip latest;
+};
+
+static bool skip(struct lister *lister, enum skip why)
+{
+    lister->latest = why;
+    if (why > SKIP_SENSELESS)
+        lister->variants->lacks |= 1U << why;
+    return true;
+}
+
+static bool add(struct lister *lister)
+{
+    struct variant *variant = &lister->next;
+    struct variants *variants = lister->variants;
+    const struct layout *layout = &variant->layout;
+    const struct job *job = variant->job;
+    int lanes = layout->faces > 1 ? 1 : pattern_lanes(variant->pattern, lister->machine->ranks);
+    enum element element = layout->origin[0]->element;
+
+    if (variant->op >= OP_ACCUMULATE &&
+        (element == ELEMENT_OTHER || element != layout->target[0]->element))
+        return skip(lister, SKIP_ELEMENT);
+    if (layout_span(layout) > wf_min(job->memory / lanes, SPAN_MAX))
+        return skip(lister, SKIP_MEMORY);
+    if (!layout_lower(layout))
+        return false;
+    variant->depth = wf_min(job->depth, job->memory / lanes / layout_span(layout));
+    if (job->test == TEST_SYNC || job->test == TEST_CREATE)
+        variant->depth = 0;
+    variants->list = grow(variants->list, variants->count, sizeof *variants->list);
+    variants->list[variants->count++] = *variant;
+    return true;
+}
+
+static struct range with_defaults(struct range range, int64_t least, int64_t most)
+{
+    if (!range.most)
+        range.most = wf_max(range.least, most);
+    if (!range.least)
+        range.least = wf_min(range.most, least);
+    return range;
+}
+
+static bool add_to_sweep(struct lister *lister, int64_t size, struct stride rule)
+{
+    struct layout *layout = &lister->next.layout;
+
+    snprintf(layout->sweep, sizeof layout->sweep, "%s %" PRId64 "%s in %" PRId64 " bytes",
+             rule.times == 1 ? "gap" : "stride", rule.times > 1 ? rule.times : rule.plus,
+             rule.times > 1 ? "x" : "", size);
+    return add(lister);
+}
+
+static bool add_strided(struct lister *lister, int64_t kind, int64_t size, struct stride rule)
+{
+    enum { BLOCKS_LEAST = 4 };
+    const struct job *job = lister->next.job;
+    struct range blocks = with_defaults(job->blocks, 4, 1 << 20);
+
+    for (int64_t block = blocks.least; block <= blocks.most; block *= job->factor) {
+        int64_t stride = rule.times * block + rule.plus, count = wf_max(size / block, BLOCKS_LEAST);
+
+        if (stride <= block)
+            skip(lister, SKIP_STRIDE);
+        else if (stride > SPAN_MAX / count)
+            skip(lister, SKIP_MEMORY);
+        else if (!layout_strided((enum strided)kind, count, block, stride, &lister->next.layout) ||
+                 !add_to_sweep(lister, size, rule))
+            return false;
+    }
+    return true;
+}
+
+static bool add_layout(struct lister *lister, const char *text)
+{
+    const struct job *job = lister->next.job;
+    struct range sizes;
+    int64_t kind;
+
+    if (wf_parse_choice(text, "flat", &kind)) {
+        sizes = with_defaults(job->sizes, 1, 4 << 20);
+        for (int64_t size = sizes.least; size <= sizes.most; size *= job->factor)
+            if (!layout_flat(size, &lister->next.layout) || !add(lister))
+                return false;
+        return true;
+    }
+    if (wf_parse_choice(text, STRIDED_CHOICES, &kind)) {
+        sizes = with_defaults(job->sizes, 256 << 10, 256 << 10);
+        for (int64_t size = sizes.least; size <= sizes.most; size *= job->factor)
+            for (int i = 0; i < job->stride_count; i++)
+                if (!add_strided(lister, kind, size, job->strides[i]))
+                    return false;
+        return true;
+    }
+    return layout_parse(text, &lister->next.layout) && add(lister);
+}
+
+static bool add_layouts(struct lister *lister)
+{
+    struct variant *variant = &lister->next;
+    const struct job *job = variant->job;
+
+    if (variant->op >= OP_FETCH_AND_OP || job->test == TEST_SYNC)
+        return layout_word(&variant->layout) && add(lister);
+    if (variant->pattern == PATTERN_HALO) {
+        struct range edges = with_defaults(job->edges, 8, 128);
+
+        for (int64_t edge = edges.least; edge <= edges.most; edge *= job->factor)
+            if (!layout_halo(edge, variant->op == OP_GET, &variant->layout) || !add(lister))
+                return false;
+        return true;
+    }
+    for (int i = 0; i < job->layout_count; i++)
+        if (!add_layout(lister, job->layouts[i]))
+            return false;
+    return true;
+}
+
+static enum skip obstacle(const struct variant *variant, const struct machine *machine)
+{
+    bool one_way = variant->pattern == PATTERN_PAIRS || variant->pattern == PATTERN_ONE_TO_ALL ||
+                   variant->pattern == PATTERN_ALL_TO_ONE;
+
+    if (variant->sync == SYNC_REQUEST && variant->op >= OP_FETCH_AND_OP)
+        return SKIP_REQUEST;
+    if (variant->pattern == PATTERN_HALO && variant->op > OP_ACCUMULATE)
+        return SKIP_HALO;
+    if (variant->job->busy && (variant->sync >= SYNC_PSCW || !one_way))
+        return SKIP_BUSY;
+    if (variant->job->busy && machine->ranks == 1)
+        return SKIP_ALONE;
+    if (variant->flavor == FLAVOR_SHARED && machine->hosts > 1)
+        return SKIP_SHARED;
+    return SKIP_NONE;
+}
+
+static bool add_combination(struct lister *lister)
+{
+    struct variant *variant = &lister->next;
+    const struct job *job = variant->job;
+    enum skip why = obstacle(variant, lister->machine);
+
+    if (why != SKIP_NONE)
+        return skip(lister, why);
+    variant->methods = job->methods;
+    if (variant->methods & BIT(METHOD_HAND) && (variant->op > OP_GET || job->busy)) {
+        variant->methods &= ~BIT(METHOD_HAND);
+        skip(lister, SKIP_HAND);
+    }
+    if (variant->methods & FORCED_METHODS && !lister->machine->forces_paths) {
+        variant->methods &= ~FORCED_METHODS;
+        skip(lister, SKIP_PATHS);
+    }
+    if (variant->methods & FORCED_METHODS && lister->machine->no_fabric &&
+        (variant->flavor == FLAVOR_ALLOCATE || variant->flavor == FLAVOR_SHARED)) {
+        variant->methods &= ~FORCED_METHODS;
+        skip(lister, SKIP_MAPPED);
+    }
+    return !variant->methods || add_layouts(lister);
+}
+
+static bool add_job(struct lister *lister, const struct job *job)
+{
+    struct variant *next = &lister->next;
+    bool fine = true;
+
+    next->job = job;
+    EACH (next->op, job->ops)
+        EACH (next->flavor, job->flavors)
+            EACH (next->sync, job->syncs)
+                EACH (next->pattern, job->patterns)
+                    fine = fine && add_combination(lister);
+    return fine;
+}
+
+bool variants_list(const struct jobs *jobs, const struct machine *machine,
+                   struct variants *variants)
+{
+    struct lister lister = {.machine = machine, .variants = variants};
+
+    *variants = (struct variants){0};
+    for (size_t i = 0; i < jobs->count; i++)
+        if (jobs->list[i].layout_count && !add_job(&lister, &jobs->list[i]))
+            return false;
+    return variants->count || refuse("%s", skip_reasons[lister.latest]);
+}
+
+void variants_note_skips(const struct variants *variants, FILE *stream)
+{
+    for (unsigned why = 0; why < WF_COUNT(skip_reasons); why++)
+        if (variants->lacks & 1U << why)
+            fprintf(stream, "# Left out: %s\n", skip_reasons[why]);
+}
+
+void variant_describe(const struct variant *variant, enum method method, char *text, size_t room)
+{
+    snprintf(text, room, "%s %.40s %" PRId64 " bytes, %s, %s, %s, path %s",
+             choice_name(OP_CHOICES, variant->op), variant->layout.name,
+             variant->layout.origin[0]->bytes, choice_name(FLAVOR_CHOICES, variant->flavor),
+             choice_name(SYNC_CHOICES, variant->sync),
+             choice_name(PATTERN_CHOICES, variant->pattern), choice_name(METHOD_CHOICES, method));
+}

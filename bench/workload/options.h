@@ -1,0 +1,32 @@
+/* The command line. */
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include "common/progress.h"
+#include "workload/job.h"
+
+#include <stdio.h>
+
+#define FORMAT_CHOICES "table|csv|json"
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+struct options {
+    struct job job; /* what was not asked for is zero */
+    const char *words[JOB_LIST_MAX];
+    int word_count;
+    enum format format;
+    enum progress_mode progress;
+    const char *output, *label;
+    int64_t timeout;
+    bool help, version;
+};
+
+/* False comes with a refusal. `options` points into `argv` afterwards. */
+bool options_parse(int argc, char **argv, struct options *options);
+
+/* Refuses `word`, and suggests the nearest of `choices` or lists them. */
+bool refuse_choice(const char *what, const char *word, const char *choices);
+
+void options_usage(FILE *stream);
+
+#endif

@@ -1,0 +1,214 @@
+/* Lists of blocks or parts, and finding the loops that hide in them. */
+#include <stdlib.h>
+
+#include "dtype/layout.h"
+
+enum {
+    SPLIT_COUNT = 64,  /* shorter lists are not worth making uniform */
+    SPLIT_LENGTH = 64, /* nor are longer blocks */
+};
+
+struct wf_blocklist *wf_blocklist_new(int64_t capacity, bool parts)
+{
+    size_t entry = 2 * sizeof(int64_t) + (parts ? sizeof(struct wf_part) : 0), bytes;
+    struct wf_blocklist *list;
+
+    if (wf_multiply(capacity, entry, &bytes) ||
+        wf_add(bytes, sizeof *list + sizeof(int64_t), &bytes) || !(list = malloc(bytes)))
+        return NULL;
+    *list = (struct wf_blocklist){.references = 1, .offsets = (int64_t *)(list + 1)};
+    list->starts = list->offsets + capacity;
+    list->starts[0] = 0;
+    if (parts)
+        list->parts = (struct wf_part *)(list->starts + capacity + 1);
+    return list;
+}
+
+void wf_blocklist_add_part(struct wf_blocklist *list, int64_t offset, int64_t count,
+                           weft_type *type)
+{
+    list->parts[list->count] = (struct wf_part){count, weft_type_retain(type)};
+    wf_blocklist_add_block(list, offset, count * type->facts.size);
+}
+
+static void truncate_list(struct wf_blocklist *list, int64_t count)
+{
+    for (int64_t i = count; list->parts && i < list->count; i++)
+        weft_type_free(list->parts[i].type);
+    list->count = count;
+}
+
+void wf_blocklist_release(struct wf_blocklist *list)
+{
+    if (!list || atomic_fetch_sub_explicit(&list->references, 1, memory_order_acq_rel) != 1)
+        return;
+    truncate_list(list, 0);
+    for (size_t i = 0; i < WF_COUNT(list->struct_loops); i++)
+        free(atomic_load_explicit(&list->struct_loops[i], memory_order_relaxed));
+    free(list); /* NOLINT(clang-analyzer-unix.Malloc): the one static list keeps a reference */
+}
+
+int wf_blocklist_seal(struct wf_blocklist *list)
+{
+    struct wf_measure all = {.size = list->starts[list->count]};
+    int64_t end = -1, span;
+    int nesting = 0;
+
+    list->length = list->parts ? 0 : wf_blocklist_length(list, 0);
+    list->scattered = list->parts && wf_is_scatterable(list->parts->type);
+    for (int64_t i = 0; i < list->count; i++) {
+        int64_t length = wf_blocklist_length(list, i), offset = list->offsets[i];
+        struct wf_measure entry = {length, 0, length, offset != end || i == 0};
+
+        if (list->parts) {
+            const weft_type *type = list->parts[i].type;
+            int status = wf_measure_items(type, list->parts[i].count, &entry);
+
+            if (status)
+                return status;
+            list->scattered &= type == list->parts->type && list->parts[i].count == 1;
+            if (type->shape.list && type->shape.list->nesting > nesting)
+                nesting = type->shape.list->nesting;
+        }
+        if (wf_add(offset, entry.low, &entry.low) || wf_add(offset, entry.high, &end))
+            return wf_fail_overflow();
+        all.low = wf_min(all.low, entry.low);
+        all.high = wf_max(all.high, end);
+        all.blocks += entry.blocks;
+        if (length != list->length)
+            list->length = 0;
+    }
+    if (wf_subtract(all.high, all.low, &span))
+        return wf_fail_overflow();
+    if (nesting >= WF_NESTING_MAX)
+        return wf_fail(WEFT_ERR_LIMIT, "the datatype nests irregular parts more than %d deep",
+                       WF_NESTING_MAX);
+    list->measure = all;
+    list->nesting = nesting + 1;
+    return WEFT_OK;
+}
+
+int64_t wf_blocklist_find(const struct wf_blocklist *list, int64_t position)
+{
+    int64_t first = 0;
+
+    if (position == 0)
+        return 0;
+    if (list->length)
+        return position / list->length;
+    for (int64_t left = list->count; left > 1; left -= left / 2)
+        first += list->starts[first + left / 2] <= position ? left / 2 : 0;
+    return first;
+}
+
+/* Whether the first `count` entries repeat their first `period` at a constant distance. */
+static bool has_period(const struct wf_blocklist *list, int64_t count, int64_t period)
+{
+    for (int64_t i = period; i < count; i++) {
+        if (list->offsets[i] - list->offsets[i - period] != list->offsets[period] ||
+            wf_blocklist_length(list, i) != wf_blocklist_length(list, i - period) ||
+            (list->parts && list->parts[i].type != list->parts[i - period].type))
+            return false;
+    }
+    return true;
+}
+
+/* A prime number of repeats that make up the first `count` entries, or 1. */
+static int64_t find_repeats(const struct wf_blocklist *list, int64_t count)
+{
+    int64_t rest = count;
+
+    for (int64_t factor = 2; rest > 1; factor++) {
+        if (factor * factor > rest)
+            factor = rest;
+        if (rest % factor)
+            continue;
+        if (has_period(list, count, count / factor))
+            return factor;
+        while (rest % factor == 0)
+            rest /= factor;
+    }
+    return 1;
+}
+
+/*
+ * Merging neighbours makes a list of indices ragged wherever two happen to be adjacent. Kernels run
+ * faster on equal blocks, so this gives the length to cut such a list back to, or else 0.
+ */
+static int64_t common_length(const struct wf_blocklist *list)
+{
+    int64_t least = INT64_MAX, size = list->starts[list->count];
+
+    if (list->count < SPLIT_COUNT)
+        return 0;
+    for (int64_t i = 0; i < list->count; i++)
+        least = wf_min(least, wf_blocklist_length(list, i));
+    if (least > SPLIT_LENGTH || size / least == list->count || size / least > 2 * list->count)
+        return 0;
+    for (int64_t i = 0; i < list->count; i++) {
+        if (wf_blocklist_length(list, i) != least && wf_blocklist_length(list, i) % least)
+            return 0;
+    }
+    return least;
+}
+
+/* A list of blocks without spare capacity, cut to equal blocks where that pays. */
+static struct wf_blocklist *refit(struct wf_blocklist *list)
+{
+    int64_t cut = common_length(list), capacity = list->starts - list->offsets;
+    struct wf_blocklist *fitted;
+
+    if (!cut && capacity <= 2 * list->count)
+        return list;
+    fitted = wf_blocklist_new(cut ? list->starts[list->count] / cut : list->count, false);
+    if (!fitted)
+        return list;
+    for (int64_t i = 0; i < list->count; i++) {
+        int64_t length = wf_blocklist_length(list, i), step = cut ? cut : length;
+
+        for (int64_t done = 0; done < length; done += step)
+            wf_blocklist_add_block(fitted, list->offsets[i] + done, step);
+    }
+    wf_blocklist_release(list);
+    return fitted;
+}
+
+static int leaf_of(struct wf_blocklist *list, struct wf_shape *shape)
+{
+    int status = WEFT_OK;
+
+    if (list->count > 1) {
+        list = list->parts ? list : refit(list);
+        status = wf_blocklist_seal(list);
+        wf_shape_of_list(shape, list);
+        return status;
+    }
+    if (list->parts) {
+        wf_shape_copy(shape, &list->parts->type->shape);
+        status = wf_shape_repeat(shape, list->parts->count, list->parts->type->facts.extent);
+    } else {
+        wf_shape_of_block(shape, list->starts[1]);
+    }
+    wf_blocklist_release(list);
+    return status;
+}
+
+int wf_blocklist_to_shape(struct wf_blocklist *list, struct wf_shape *shape)
+{
+    struct wf_loop loops[64]; /* outermost first; each at least halves the count */
+    int64_t count = list->count, first = list->offsets[0], repeats;
+    int depth = 0, status;
+
+    for (int64_t i = 0; i < count; i++)
+        list->offsets[i] -= first;
+    while ((repeats = find_repeats(list, count)) > 1) {
+        count /= repeats;
+        loops[depth++] = (struct wf_loop){repeats, list->offsets[count]};
+    }
+    truncate_list(list, count);
+    status = leaf_of(list, shape);
+    while (!status && depth-- > 0)
+        status = wf_shape_repeat(shape, loops[depth].count, loops[depth].stride);
+    shape->offset = first;
+    return status;
+}

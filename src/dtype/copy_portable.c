@@ -1,5 +1,0 @@
-/* Copy kernels for any CPU. */
-#define TARGET
-#define WIDTH 16
-#define TABLE wf_copy_portable
-#include "dtype/copy_template.h"
