@@ -13,7 +13,7 @@ if HAVE_OPENMPI
 component_LTLIBRARIES = src/mpi/ompi/mca_osc_weft.la
 src_mpi_ompi_mca_osc_weft_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/ompi/component.c \
 	src/mpi/ompi/host.h src/mpi/ompi/info.c src/mpi/ompi/module.c src/mpi/ompi/osc.h \
-	src/mpi/ompi/internals.h src/mpi/ompi/request.c src/mpi/ompi/types.c
+	src/mpi/ompi/counters.c src/mpi/ompi/internals.h src/mpi/ompi/request.c src/mpi/ompi/types.c
 src_mpi_ompi_mca_osc_weft_la_CPPFLAGS = $(OSC_CPPFLAGS)
 src_mpi_ompi_mca_osc_weft_la_LIBADD = libweft.la $(OPENMPI_LIBS)
 # nodelete: datatypes that outlive the component still have its destructor.

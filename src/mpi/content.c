@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What unused contents may hold. */
-enum { IDLE_COUNT = 1024, IDLE_WORDS = 512 * 1024, FIRST_BUCKETS = 256 };
+/* WEFT_TYPE_CACHE bounds the bytes in unused contents, and this their number. */
+enum { IDLE_COUNT = 1024, FIRST_BUCKETS = 256 };
 
 /* The host is never called under this lock: it calls us under its own when a type dies. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -18,7 +18,7 @@ static size_t bucket_count = FIRST_BUCKETS, content_count;
 
 static struct {
     struct wf_content *oldest, *newest;
-    size_t count, words;
+    size_t count, bytes, most_bytes;
 } idle;
 
 static void lock(void)
@@ -79,7 +79,7 @@ static void leave_idle(struct wf_content *content)
     *(content->older ? &content->older->newer : &idle.oldest) = content->newer;
     *(content->newer ? &content->newer->older : &idle.newest) = content->older;
     idle.count--;
-    idle.words -= content->weight;
+    idle.bytes -= content->weight;
 }
 
 static void hold(struct wf_content *content)
@@ -97,7 +97,7 @@ static void drop(struct wf_content *content)
     *(idle.newest ? &idle.newest->newer : &idle.oldest) = content;
     idle.newest = content;
     idle.count++;
-    idle.words += content->weight;
+    idle.bytes += content->weight;
 }
 
 static void evict(struct wf_content *content)
@@ -119,12 +119,15 @@ WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_
 {
     size_t bytes = recipe->length * sizeof *recipe->words;
     struct wf_content *content = malloc(sizeof *content + bytes);
+    int64_t most_bytes;
 
     if (!content)
         return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a datatype");
+    if (content_count == 0 && weft_setting("WEFT_TYPE_CACHE", &most_bytes) == WEFT_OK)
+        idle.most_bytes = (size_t)most_bytes;
     *content = (struct wf_content){
         .references = 1,
-        .weight = recipe->length,
+        .weight = 2 * (sizeof *content + bytes), /* the type takes about as much again */
         .hash = hash,
         .lower_bound = recipe->lower_bound,
         .extent = recipe->extent,
@@ -142,7 +145,7 @@ WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_
         struct wf_content *part = wf_content_at(recipe->words[i]);
 
         hold(part);
-        if (content->weight <= IDLE_WORDS) /* shared parts could double it at every level */
+        if (content->weight <= idle.most_bytes) /* shared parts could double it at every level */
             content->weight += part->weight;
     }
     if (++content_count > bucket_count)
@@ -196,7 +199,7 @@ void wf_content_release(struct wf_content *content)
 {
     lock();
     drop(content);
-    while (idle.count > IDLE_COUNT || idle.words > IDLE_WORDS)
+    while (idle.count > IDLE_COUNT || idle.bytes > idle.most_bytes)
         evict(idle.oldest);
     unlock();
 }

@@ -24,7 +24,7 @@ struct wf_content {
     _Atomic bool committed;
     struct wf_content *next_in_bucket, *older, *newer;
     size_t references;
-    size_t weight; /* words that this keeps alive, with those of its parts */
+    size_t weight; /* bytes that this keeps alive, with those of its parts */
     uint64_t hash;
     int64_t lower_bound, extent;
     size_t length, parts;

@@ -8,6 +8,8 @@ hosts=0
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 log=$work/log
+# glibc scribbles on freed memory, except on what its thread caches keep.
+export MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 
 fail() {
     cat "$log"
@@ -71,13 +73,18 @@ can_make_hosts() {
     "$here/../support/hosts" 1 true
 }
 
+# evicting COMMAND...: with caches that keep nothing, so that what is used after its release shows.
+evicting() {
+    WEFT_TYPE_CACHE=0 FI_MR_CACHE_MAX_COUNT=1 "$@"
+}
+
 # check_rma PROGRAM: what the tests in rma/ have to pass under any MPI.
 check_rma() {
     carried 3 "$1"
-    WEFT_SHM=0 carried 3 "$1"
+    WEFT_SHM=0 evicting carried 3 "$1" --funneled
     # Counting switches the inline paths off. The tests see by a window's info that it is Weft's.
-    launch 3 "$weft_run" "$1" || fail "status $?"
-    WEFT_SHM=0 carried 3 "$1" --threads threads
+    evicting launch 3 "$weft_run" "$1" --serialized || fail "status $?"
+    WEFT_SHM=0 evicting carried 3 "$1" --threads threads random_layouts reused_handles pairs
     refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
     refused '^weft: error: .*mpi_minimum_memory_alignment' 3 "$weft_run" "$1" fatal_creation
     # shellcheck disable=SC2016 # for the inner shell

@@ -43,6 +43,7 @@ static int register_parameters(void)
                                     "Priority of Weft among the one-sided components",
                                     MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_3,
                                     MCA_BASE_VAR_SCOPE_ALL_EQ, &priority);
+    wf_osc_offer_counters(&mca_osc_weft_component.osc_version);
     return OMPI_SUCCESS;
 }
 
@@ -100,6 +101,7 @@ static int start(void)
         .struct_size = sizeof host,
         .world_rank = (int)OPAL_PROC_MY_NAME.vpid,
         .progress = drive_host,
+        .is_mpi = true,
     };
     int result = WEFT_OK;
 
@@ -201,6 +203,7 @@ static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_
     win->group = handle->w_group;
     win->handle = handle;
     handle->w_osc_module = &win->module;
+    weft_win_set_name(win->weft, handle->w_name); /* MPI_Win_set_name() writes there */
     wf_osc_subscribe(win);
     if (flavor != MPI_WIN_FLAVOR_DYNAMIC)
         *base = creation.base;

@@ -48,6 +48,7 @@ static inline void opal_thread_yield(void)
 #include <ompi/mca/osc/osc.h>
 #include <ompi/request/request.h>
 #include <ompi/win/win.h>
+#include <opal/mca/base/mca_base_pvar.h>
 #include <opal/runtime/opal_progress.h>
 #include <opal/util/proc.h>
 

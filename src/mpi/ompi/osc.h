@@ -18,6 +18,9 @@ const char **wf_osc_hints(opal_info_t *info);
 /* Makes MPI_Win_set_info() and MPI_Win_get_info() reach Weft's hints. */
 void wf_osc_subscribe(struct wf_mpi_win *win);
 
+/* Registers each of Weft's counters as an MPI_T performance variable, osc_weft_NAME. */
+void wf_osc_offer_counters(const mca_base_component_t *component);
+
 /* Gives `pending` up to an MPI request. Raises its error. */
 int wf_osc_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request);
 

@@ -1,11 +1,17 @@
 /* Reads Open MPI's datatypes in place: MPI_Type_get_contents() would copy every part. */
 #include "import.h"
 
+/* Those that MPI names are static objects of the parent class, and the only ones with no recipe. */
+static opal_class_t *own_class(MPI_Datatype handle)
+{
+    return handle->args ? OBJ_CLASS(ompi_datatype_t) : OBJ_CLASS(ompi_datatype_t)->cls_parent;
+}
+
 static void forget(opal_object_t *object)
 {
     struct wf_content *content = (struct wf_content *)object->obj_class;
 
-    object->obj_class = OBJ_CLASS(ompi_datatype_t);
+    object->obj_class = own_class((MPI_Datatype)object);
     opal_obj_run_destructors(object);
     wf_content_release(content);
 }
@@ -21,11 +27,11 @@ void wf_host_tag_init(struct wf_host_tag *tag)
 
 int wf_host_remember(MPI_Datatype handle, struct wf_content *content)
 {
-    opal_class_t **class = &handle->super.super.obj_class, *plain = OBJ_CLASS(ompi_datatype_t);
+    opal_class_t **class = &handle->super.super.obj_class, *tag = &content->tag.class;
 
     if (!wf_host_threaded())
-        *class = &content->tag.class;
-    else if (__atomic_exchange_n(class, &content->tag.class, __ATOMIC_ACQ_REL) != plain)
+        *class = tag;
+    else if (__atomic_exchange_n(class, tag, __ATOMIC_ACQ_REL) == tag)
         wf_content_release(content); /* another thread was first, with the same content */
     return MPI_SUCCESS;
 }

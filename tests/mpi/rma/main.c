@@ -1,4 +1,4 @@
-/* rma [--threads] [TEST...]: runs the named tests, or all that need no run of their own. */
+/* rma [--LEVEL] [TEST...]: runs the named tests, or all that need no run of their own. */
 #include "rma.h"
 
 #include <stdio.h>
@@ -62,21 +62,30 @@ static void run_named(const char *name)
     fail(__FILE__, __LINE__, "no such test");
 }
 
+static int level_of(const char *option)
+{
+    if (strcmp(option, "--funneled") == 0)
+        return MPI_THREAD_FUNNELED;
+    if (strcmp(option, "--serialized") == 0)
+        return MPI_THREAD_SERIALIZED;
+    return strcmp(option, "--threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+}
+
 int main(int argc, char **argv)
 {
-    bool threads = argc > 1 && strcmp(argv[1], "--threads") == 0;
-    int first = threads ? 2 : 1, level, level_later;
+    int wanted = level_of(argc > 1 ? argv[1] : "");
+    int first = wanted == MPI_THREAD_SINGLE ? 1 : 2, level, level_later;
 
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > first && argv[first][0] == '-') {
-        fputs("usage: rma [--threads] [TEST...]\n", stderr);
+        fputs("usage: rma [--funneled | --serialized | --threads] [TEST...]\n", stderr);
         return 2;
     }
     if (argc == 2 && strcmp(argv[1], "sessions") == 0) {
         test_sessions();
         return 0;
     }
-    MPI_Init_thread(NULL, NULL, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
+    MPI_Init_thread(NULL, NULL, wanted, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     CHECK(ranks >= 3 && ranks <= MOST_RANKS);
@@ -91,6 +100,6 @@ int main(int argc, char **argv)
             run(i);
 
     MPI_Query_thread(&level_later);
-    CHECK(level == (threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE) && level_later == level);
+    CHECK(level == wanted && level_later == level);
     return MPI_Finalize();
 }
