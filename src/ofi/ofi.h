@@ -5,8 +5,8 @@
 #ifndef WF_OFI_OFI_H
 #define WF_OFI_OFI_H
 
-#include "base/costs.h"
 #include "base/buffer.h"
+#include "base/costs.h"
 #include "ofi/provider.h"
 
 #include <poll.h>

@@ -15,6 +15,8 @@ static struct wf_plan on_host(const struct wf_question *q)
         return choose(WF_PATH_RING, "only the target can combine into its private memory");
     if (!q->may_cma)
         return choose(WF_PATH_RING, "cross-process copy is forbidden");
+    if (q->one_sided)
+        return choose(WF_PATH_CMA, "the target's CPU may not be used");
     if (q->force)
         return choose(q->force == WF_FORCE_IOVEC ? WF_PATH_CMA : WF_PATH_RING, "it is forced");
     if (q->bytes / blocks >= q->cma_block)
@@ -27,7 +29,8 @@ static struct wf_plan on_host(const struct wf_question *q)
 
 static struct wf_plan contiguous(const struct wf_question *q)
 {
-    if (q->bytes <= q->costs->batch_max && (!q->force || q->force == WF_FORCE_ASSISTED))
+    if (!q->one_sided && q->bytes <= q->costs->batch_max &&
+        (!q->force || q->force == WF_FORCE_ASSISTED))
         return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
     if (q->registers_local && q->bytes > WF_SHORT_MAX && q->bytes <= q->costs->copy_max)
         return choose(WF_PATH_BOUNCE, "copying it costs less than registering it");
@@ -48,13 +51,13 @@ static struct wf_plan noncontiguous(const struct wf_question *q)
                                           [WF_FORCE_ASSISTED] = WF_PATH_ASSISTED};
     const struct wf_costs *costs = q->costs;
 
-    if (q->force)
+    if (q->force && !(q->one_sided && q->force == WF_FORCE_ASSISTED))
         return choose(forced[q->force], "it is forced");
-    if (q->bytes <= costs->batch_max)
+    if (!q->one_sided && q->bytes <= costs->batch_max)
         return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
     if (worth_reading_holes(q))
         return (struct wf_plan){WF_PATH_BOUNCE, true, "one read fetches the target, holes and all"};
-    if (q->target_blocks > 1 && q->bytes / q->target_blocks < costs->remote_block)
+    if (!q->one_sided && q->target_blocks > 1 && q->bytes / q->target_blocks < costs->remote_block)
         return choose(WF_PATH_ASSISTED,
                       "the target's blocks are too small for a remote range each");
     if (q->origin_blocks > 1 && q->bytes / q->origin_blocks < costs->iovec_block)

@@ -28,6 +28,9 @@ struct wf_question {
     int64_t target_span; /* from its first byte to its last, holes included */
     enum wf_place place;
     enum wf_force force;
+    bool one_sided;       /* a put or get may not use the target's CPU, whatever is forced */
+    bool behind_messages; /* earlier updates are in messages, which only a message can follow */
+    bool checks_region;   /* RMA must ask the target whether the memory is still attached */
 
     bool may_cma, target_asleep;
     int64_t cma_block;
