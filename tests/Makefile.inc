@@ -3,6 +3,8 @@ AM_TESTS_ENVIRONMENT = export BUILD='$(abs_top_builddir)';
 
 check_PROGRAMS += tests/support/forbid-cma
 tests_support_forbid_cma_LDADD =
+check_PROGRAMS += tests/support/stutter
+tests_support_stutter_LDADD =
 
 TESTS += tests/base/manual.test
 

@@ -1,16 +1,18 @@
 /*
- * model [SEED [OPERATIONS]]: a random program, checked against a sequential model.
+ * model [SEED [OPERATIONS [THREADS]]]: a random program, checked against a sequential model.
  *
  * Every rank draws the same program and applies all of it to its own copy of every window, but
  * issues only its share. Within an epoch a byte belongs to one transfer, or to one run of atomics
- * whose outcome is certain; other transfers may well use the holes in between.
+ * whose outcome is certain; other transfers may well use the holes in between. A rank deals
+ * its share of an epoch out to its threads, which then issue at once.
  */
 #include "element.h"
 #include "shape.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
-enum { WINDOW = 512 * KIB, MOST_OPERATIONS = 160, LONGEST_RUN = 4, GUARD = 16 };
+enum { WINDOW = 512 * KIB, MOST_OPERATIONS = 160, LONGEST_RUN = 4, GUARD = 16, MOST_THREADS = 8 };
 enum verb { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP, VERBS };
 enum sync { FENCE, POST_START, LOCK_ALL, LOCK_EACH, SYNCS };
 
@@ -19,12 +21,6 @@ struct buffer {
     char *data, *want;
     int64_t bytes;
     struct shape shape;
-};
-
-struct pending {
-    struct buffer source, result;
-    weft_request *request;
-    int64_t number;
 };
 
 struct operation {
@@ -38,6 +34,16 @@ struct operation {
     uint64_t compare;
 };
 
+/* One of this rank's operations. It has a reference to the target's type, but no map or data. */
+struct pending {
+    struct operation operation;
+    struct buffer source, result;
+    weft_request *request;
+    int64_t number, ending;
+    bool with_request, checked;
+    int thread;
+};
+
 static struct {
     uint64_t seed, random;
     int64_t done;
@@ -48,6 +54,7 @@ static struct {
     int64_t last_offset;
     struct pending pending[MOST_OPERATIONS * LONGEST_RUN];
     int pending_count;
+    int threads, run_thread;
 } model;
 
 static int64_t below(int64_t bound)
@@ -90,10 +97,11 @@ static void buffer_check(struct buffer *buffer)
     free(buffer->data);
 }
 
-static void check_latest(void)
+static void check(struct pending *pending)
 {
-    struct pending *pending = &model.pending[--model.pending_count];
-
+    if (pending->checked)
+        return;
+    pending->checked = true;
     note_step("operation", pending->number);
     OK(weft_request_wait(&pending->request));
     if (pending->source.data)
@@ -102,11 +110,13 @@ static void check_latest(void)
         buffer_check(&pending->result);
 }
 
-static int call(const struct operation *o, struct pending *pending, bool request)
+static int call(struct pending *pending)
 {
 #define SIDE(buffer)                                                                               \
     shape_buffer(&(buffer).shape, (buffer).data + GUARD), (buffer).shape.count, (buffer).shape.type
 #define TARGET o->target, disp, o->shape.count, o->shape.type
+    const struct operation *o = &pending->operation;
+    const bool request = pending->with_request;
     weft_win *win = model.window.win;
     const int64_t disp = byte_at(&model.window, o->target, o->offset - o->shape.low);
     const struct buffer source = pending->source, result = pending->result;
@@ -137,23 +147,34 @@ static int call(const struct operation *o, struct pending *pending, bool request
 }
 
 /* Choices that only the origin makes come from `random`, so that all ranks' programs stay alike. */
-static void issue(const struct operation *operation, uint64_t random)
+static void prepare(const struct operation *operation, uint64_t random)
 {
     struct pending *pending = &model.pending[model.pending_count++];
-    weft_win *win = model.window.win;
-    const int target = operation->target;
-    const bool request = operation->verb < FETCH_AND_OP && random_below(&random, 4) == 0;
-    const int64_t ending = random_below(&random, 24);
 
-    *pending = (struct pending){.number = model.done};
+    *pending = (struct pending){.operation = *operation, .number = model.done};
+    pending->with_request = operation->verb < FETCH_AND_OP && random_below(&random, 4) == 0;
+    pending->ending = random_below(&random, 24);
+    /* A run keeps its order, and two threads of a rank may not lock one target. */
+    pending->thread =
+        (model.sync == LOCK_EACH ? operation->target : model.run_thread) % model.threads;
+    weft_type_retain(operation->shape.type);
     if (operation->verb != GET)
         pending->source = buffer_new(operation, &random, operation->operand, operation->operand);
     if (operation->verb != PUT && operation->verb != ACCUMULATE)
         pending->result = buffer_new(operation, &random, NULL, operation->before);
-    note_step("operation", model.done);
+}
+
+static void issue(struct pending *pending)
+{
+    weft_win *win = model.window.win;
+    const int target = pending->operation.target;
+    const int64_t ending = pending->ending;
+
+    note_step("operation", pending->number);
     if (model.sync == LOCK_EACH)
         OK(weft_win_lock(win, ending % 2 ? WEFT_LOCK_SHARED : WEFT_LOCK_EXCLUSIVE, target, 0));
-    OK(call(operation, pending, request));
+    OK(call(pending));
+    weft_type_free(pending->operation.shape.type);
     shape_free(&pending->source.shape);
     shape_free(&pending->result.shape);
 
@@ -161,9 +182,31 @@ static void issue(const struct operation *operation, uint64_t random)
         OK(weft_win_unlock(win, target));
     else if (model.sync == LOCK_ALL && ending < 2)
         OK(ending ? weft_win_flush(win, target) : weft_win_flush_local(win, target));
-    else if (!request || ending % 4)
+    else if (model.sync == LOCK_ALL && ending == 2)
+        OK(pending->number % 2 ? weft_win_flush_all(win) : weft_win_flush_local_all(win));
+    else if (!pending->with_request || ending % 4)
         return;
-    check_latest();
+    check(pending);
+}
+
+static void *issue_share(void *thread)
+{
+    for (int i = 0; i < model.pending_count; i++)
+        if (model.pending[i].thread == (intptr_t)thread)
+            issue(&model.pending[i]);
+    return NULL;
+}
+
+static void issue_all(void)
+{
+    pthread_t threads[MOST_THREADS];
+    const int count = model.threads;
+
+    for (intptr_t i = 1; i < count; i++)
+        EQUAL(pthread_create(&threads[i], NULL, issue_share, (void *)i), 0);
+    issue_share(NULL);
+    for (int i = 1; i < count; i++)
+        EQUAL(pthread_join(threads[i], NULL), 0);
 }
 
 static void reduce(const struct operation *operation, char *after)
@@ -203,7 +246,7 @@ static void perform(struct operation *operation)
         shape_scatter(&operation->shape, span, operation->basic ? after : operation->operand);
     const uint64_t random = random_next(&model.random);
     if (operation->origin == me)
-        issue(operation, random);
+        prepare(operation, random);
     model.done++;
     free(after);
 }
@@ -244,6 +287,7 @@ static void draw_run(void)
     const int64_t power = atomic ? below(4) : 0;
     const int64_t bytes = 1 + below(INT64_C(8) << below(below(100) ? 8 : 15));
 
+    model.run_thread = (model.run_thread + 1) % model.threads;
     operation.origin = (int)below(ranks);
     operation.target = (int)below(ranks);
     operation.size = INT64_C(1) << power;
@@ -293,6 +337,7 @@ static void run_epoch(const int *everyone)
 
     for (int64_t runs = 1 + below(MOST_OPERATIONS); runs > 0; runs--)
         draw_run();
+    issue_all();
 
     if (model.sync == FENCE)
         OK(weft_win_fence(win, WEFT_MODE_NOSUCCEED));
@@ -301,7 +346,7 @@ static void run_epoch(const int *everyone)
     if (model.sync == LOCK_ALL)
         OK(weft_win_unlock_all(win));
     while (model.pending_count)
-        check_latest();
+        check(&model.pending[--model.pending_count]);
     if (model.sync == POST_START)
         OK(weft_win_wait(win));
     if (model.sync >= LOCK_ALL)
@@ -318,13 +363,15 @@ int main(int argc, char **argv)
     int *everyone = allocate(ranks * (int64_t)sizeof *everyone);
 
     model.random = model.seed = argc > 1 ? (uint64_t)number(argv[1]) : 1;
+    model.threads = argc > 3 ? (int)number(argv[3]) : 1;
+    CHECK(model.threads >= 1 && model.threads <= MOST_THREADS, "1 to %d threads", MOST_THREADS);
     model.memory = allocate((int64_t)ranks * WINDOW);
     model.taken = allocate((int64_t)ranks * WINDOW);
     for (int rank = 0; rank < ranks; rank++)
         everyone[rank] = rank;
     if (me == 0)
-        printf("seed %" PRIu64 ", %d ranks, %" PRId64 " operations\n", model.seed, ranks,
-               operations);
+        printf("seed %" PRIu64 ", %d ranks of %d threads, %" PRId64 " operations\n", model.seed,
+               ranks, model.threads, operations);
     for (int64_t turn = below(flavors); model.done < operations; turn++) {
         flavor = (enum flavor)(turn % flavors);
         model.window = window_open(WINDOW, NULL);
