@@ -40,7 +40,7 @@ int show_choice(void)
     };
     struct wf_provider provider;
     struct wf_provider_facts facts;
-    struct wf_fabric fabric;
+    struct wf_traits fabric;
     int result;
 
     printf("Choice for this process\n");
@@ -52,7 +52,7 @@ int show_choice(void)
     show_line("provider", "%s", facts.name);
     show_line("NIC", "%s, on %s", facts.nic, facts.network);
     show_line("because", "%s", provider.reason);
-    show_line("flush", "%s", deliveries[fabric.delivery]);
+    show_line("flush", "%s", deliveries[provider.quirks->delivery]);
     show_line("atomics", "%s",
               fabric.has_atomics ? "the provider's, where a window's hints allow"
                                  : "by the target's CPU");

@@ -163,7 +163,7 @@ static void show_paths_on_host(struct wf_question question)
 static int show_paths_on_fabric(struct wf_question question)
 {
     struct wf_provider provider;
-    struct wf_fabric fabric;
+    struct wf_traits fabric;
     int result = wf_provider_choose(0, &provider);
 
     if (result < 0)

@@ -1,10 +1,11 @@
 libweft_core_la_SOURCES += \
 	src/ofi/atomic.c \
-	src/ofi/buffers.c \
 	src/ofi/costs.c src/ofi/costs.h \
 	src/ofi/credentials.c src/ofi/credentials.h \
+	src/ofi/domain.c src/ofi/domain.h \
 	src/ofi/endpoint.c src/ofi/endpoint.h \
-	src/ofi/limits.c \
+	src/ofi/failure.c \
+	src/ofi/legacy.c src/ofi/legacy.h \
 	src/ofi/memory.c \
 	src/ofi/messages.c \
 	src/ofi/nic.c src/ofi/nic.h \
@@ -16,4 +17,5 @@ libweft_core_la_SOURCES += \
 	src/ofi/provider_order.c src/ofi/provider_order.h \
 	src/ofi/queue.c \
 	src/ofi/quirks.c \
-	src/ofi/rma.c
+	src/ofi/rma.c \
+	src/ofi/traits.c

@@ -53,27 +53,28 @@ static const int operations[] = {
     [WEFT_OP_BXOR] = FI_BXOR,
 };
 
-size_t wf_ofi_atomic_count(enum weft_basic basic, enum weft_op op, bool swap)
+size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum weft_op op,
+                       bool swap)
 {
-    struct fid_ep *endpoint = wf_endpoint.endpoint;
-    int type = datatype(basic);
+    struct wf_ofi *ofi = wf_ofi_of(endpoint);
+    int type = datatype(basic), result;
     size_t count = 0;
 
-    if (!wf_fabric->has_atomics || type == NONE)
+    if (!endpoint->traits.has_atomics || type == NONE || (!swap && op >= WF_COUNT(operations)))
         return 0;
-    if (swap)
-        return fi_compare_atomicvalid(endpoint, type, FI_CSWAP, &count) ? 0 : count;
-    if (op >= WF_COUNT(operations) || fi_fetch_atomicvalid(endpoint, type, operations[op], &count))
-        return 0;
-    return count;
+    wf_domain_enter(&ofi->domain);
+    result = swap ? fi_compare_atomicvalid(ofi->fid, type, FI_CSWAP, &count)
+                  : fi_fetch_atomicvalid(ofi->fid, type, operations[op], &count);
+    wf_domain_leave(&ofi->domain);
+    return result ? 0 : count;
 }
 
-int wf_ofi_atomic(const struct wf_atomic *atomic)
+int wf_atomic_post(struct wf_endpoint *endpoint, const struct wf_atomic *atomic)
 {
-    struct wf_post *post = wf_post_take(atomic->completion);
+    struct wf_ofi *ofi = wf_ofi_of(endpoint);
+    struct wf_post *post = wf_post_take(ofi, atomic->completion);
     /* Without the flag, cxi answers while the new value is still in the NIC's cache. */
-    uint64_t flags =
-        FI_COMPLETION | (wf_endpoint.provider.quirks->nic_atomics ? FI_DELIVERY_COMPLETE : 0);
+    uint64_t flags = FI_COMPLETION | (endpoint->traits.nic_atomics ? FI_DELIVERY_COMPLETE : 0);
     struct fi_msg_atomic message;
     ssize_t result;
 
@@ -83,9 +84,10 @@ int wf_ofi_atomic(const struct wf_atomic *atomic)
     post->operand = (struct fi_ioc){post->scratch + WF_ATOMIC_MAX, atomic->count};
     post->compare = (struct fi_ioc){(char *)post->operand.addr + WF_ATOMIC_MAX, atomic->count};
     post->elements = (struct fi_rma_ioc){atomic->address, atomic->count, atomic->key};
-    post->descriptors[0] = wf_scratch_descriptor();
-    post->copy_to = atomic->result;
-    post->copy_bytes = atomic->bytes;
+    post->descriptors[0] = ofi->posts.scratch.descriptor;
+    post->local[0] = (struct iovec){atomic->result, atomic->bytes};
+    post->copies_out = atomic->result != NULL;
+    post->local_count = post->copies_out;
     if (atomic->operand)
         memcpy(post->operand.addr, atomic->operand, atomic->bytes);
     message = (struct fi_msg_atomic){.msg_iov = &post->operand,
@@ -97,14 +99,14 @@ int wf_ofi_atomic(const struct wf_atomic *atomic)
                                      .datatype = datatype(atomic->basic),
                                      .op = atomic->compare ? FI_CSWAP : operations[atomic->op],
                                      .context = &post->context};
+    wf_domain_enter(&ofi->domain);
     if (atomic->compare) {
         memcpy(post->compare.addr, atomic->compare, atomic->bytes);
-        result =
-            fi_compare_atomicmsg(wf_endpoint.endpoint, &message, &post->compare, post->descriptors,
-                                 1, &post->result, post->descriptors, 1, flags);
+        result = fi_compare_atomicmsg(ofi->fid, &message, &post->compare, post->descriptors, 1,
+                                      &post->result, post->descriptors, 1, flags);
     } else {
-        result = fi_fetch_atomicmsg(wf_endpoint.endpoint, &message, &post->result,
-                                    post->descriptors, 1, flags);
+        result = fi_fetch_atomicmsg(ofi->fid, &message, &post->result, post->descriptors, 1, flags);
     }
-    return wf_post_result(post, "an atomic", result);
+    wf_domain_leave(&ofi->domain);
+    return wf_post_result(ofi, post, "an atomic", result);
 }

@@ -1,117 +1,128 @@
-/* State that the files of src/ofi share. */
+/* An endpoint's parts, and the calls between their files. */
 #ifndef WF_OFI_ENDPOINT_H
 #define WF_OFI_ENDPOINT_H
 
+#include "base/util.h"
+#include "ofi/domain.h"
 #include "ofi/ofi.h"
 
-#include <rdma/fabric.h>
 #include <rdma/fi_atomic.h>
-#include <rdma/fi_domain.h>
-#include <rdma/fi_endpoint.h>
-#include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
 
-struct wf_endpoint {
-    struct wf_provider provider;
-    struct fid_fabric *fabric;
-    struct fid_domain *domain;
-    struct fid_av *peers;
-    struct fid_cq *queue;
-    struct fid_ep *endpoint;
-    wf_receive_fn *receive;
-    bool has_peers;
-    bool abandoned; /* it stays open, so its blocks stay mapped and registered */
-};
-
-extern struct wf_endpoint wf_endpoint;
-
-/* Turns libfabric's result into Weft's. */
-int wf_ofi_result(const char *call, ssize_t result);
-
-/* queue.c */
-int wf_queue_open(void);
-void wf_queue_close(void);
-void wf_queue_forget(void); /* leaves it open */
-
-/* memory.c */
-struct wf_explanation {
-    char text[160];
-};
-
-/* libfabric's words for a failure, and the limit on pinned memory where that may be the cause. */
-struct wf_explanation wf_ofi_explain(ssize_t result);
-
-int wf_register(const void *base, size_t size, uint64_t access, struct fid_mr **registration);
-
-/* Weft's own memory, registered if the provider needs that. */
-struct wf_block {
-    char *data;
-    size_t size;
-    struct fid_mr *registration;
-    void *descriptor;
-};
-
-int wf_block_open(size_t size, struct wf_block *block);
-
-/* In two steps, as registrations close before the endpoint and its memory only after it. */
-void wf_block_unregister(struct wf_block *block);
-void wf_block_close(struct wf_block *block);
-
-/* buffers.c */
-int wf_buffers_open(void);
-void wf_buffers_each(void (*visit)(struct wf_block *block));
-void wf_buffers_close(void);
-void *wf_buffer_descriptor(const struct wf_buffer *buffer);
-
-/* post.c */
+enum { WF_RECEIVES = 16 };
 
 /* Everything that the provider may look at until one operation completes. */
 struct wf_post {
     struct fi_context2 context;
     struct wf_post *next;
     struct wf_completion *completion;
-    bool is_send;
     struct wf_buffer *message; /* a long send's */
     char *scratch;             /* registered, for small data */
-    void *copy_to;             /* takes copy_bytes from the scratch on success */
-    size_t copy_bytes;
-    size_t registration_count;
-    struct fid_mr *registrations[WF_IOV_MAX];
-    struct iovec local[WF_IOV_MAX];
+    bool busy, is_send;
+    bool copies_out;    /* on success the scratch goes to `local` */
+    size_t local_count; /* of the entries in `local` that are the caller's memory */
+    struct iovec local[WF_IOV_MAX], in_scratch;
     void *descriptors[WF_IOV_MAX];
     struct fi_rma_iov remote[WF_IOV_MAX];
     struct fi_ioc operand, compare, result;
     struct fi_rma_ioc elements;
 };
 
-int wf_posts_open(void);
-void wf_posts_unregister(void);
-void wf_posts_close(void); /* before the buffers, which abandoned posts give back */
-size_t wf_posts_max(void);
-void *wf_scratch_descriptor(void);
+/* A fixed set. Running out of them is the back-pressure on posting. */
+struct wf_posts {
+    struct wf_post *all, *idle;
+    size_t fresh; /* those from here on were never used, so their pages cost nothing yet */
+    size_t busy;
+    struct wf_block scratch;
+};
+
+/* The receive buffers, which all peers share. */
+struct wf_receives {
+    struct fi_context2 contexts[WF_RECEIVES];
+    struct wf_block block;
+    size_t stride;
+    uint32_t unposted;                 /* a bit for each */
+    int64_t refused_for, last_refusal; /* while the provider holds none */
+};
+
+struct wf_queue {
+    struct fid_cq *fid;
+    struct fid_wait *wait_set;
+    struct pollfd descriptors[WF_SLEEP_MAX];
+    size_t descriptor_count;
+    int64_t nap; /* the next sleep's length, where no descriptor would end it */
+};
+
+struct wf_ofi {
+    struct wf_endpoint base;
+    struct wf_domain domain;
+    struct wf_queue queue;
+    struct wf_posts posts;
+    struct wf_receives receives;
+    struct wf_owned_buffer *buffers;
+    struct fid_ep *fid;
+    struct fid_av *peers;
+    size_t inject_size;
+    bool has_peers, broken, closing;
+};
+
+static inline struct wf_ofi *wf_ofi_of(const struct wf_endpoint *endpoint)
+{
+    return WF_CONTAINER(endpoint, struct wf_ofi, base);
+}
+
+/* failure.c */
+
+/* Turns a refusal to post into Weft's result. `post` may be null. */
+int wf_refusal(struct wf_ofi *ofi, const struct wf_post *post, const char *call, ssize_t result);
+
+/* Takes one failure from the completion queue to whom it concerns. Returns how many. */
+int wf_read_failure(struct wf_ofi *ofi);
+
+/* Tells the owner, once, that the endpoint is of no more use. */
+void wf_break(struct wf_ofi *ofi, const char *call, ssize_t result);
+
+/* queue.c */
+int wf_queue_open(struct wf_ofi *ofi);
+void wf_queue_close(struct wf_queue *queue);
+int wf_queue_poll(struct wf_endpoint *endpoint);
+int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep);
+
+/* post.c */
+int wf_posts_open(struct wf_ofi *ofi);
+void wf_posts_cancel(struct wf_ofi *ofi);
 
 /* Null while the transmit queue is full. */
-struct wf_post *wf_post_take(struct wf_completion *completion);
-void wf_post_return(struct wf_post *post);
+struct wf_post *wf_post_take(struct wf_ofi *ofi, struct wf_completion *completion);
+void wf_post_return(struct wf_ofi *ofi, struct wf_post *post);
 
-/* Whether a completion's context is a post. Providers may report their own operations too. */
-bool wf_post_is(const void *context);
+/* The post that a completion's context is, or null. Providers may report their own operations. */
+struct wf_post *wf_post_find(const struct wf_ofi *ofi, void *context);
 
 /* Gives the post back unless libfabric took it. */
-int wf_post_result(struct wf_post *post, const char *call, ssize_t result);
-void wf_post_finish(struct wf_post *post, const char *failure);
+int wf_post_result(struct wf_ofi *ofi, struct wf_post *post, const char *call, ssize_t result);
+void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause);
 
 /* messages.c */
-enum { WF_RECEIVES = 16 };
-
-int wf_receives_open(void);
-void wf_receives_unregister(void);
-void wf_receives_close(void);
+int wf_receives_open(struct wf_ofi *ofi);
 
 /* Posts the receives that the provider does not hold. Returns whether it holds them all. */
-bool wf_receives_post(void);
+bool wf_receives_post(struct wf_ofi *ofi);
 
-/* Returns false if `context` is not a receive's. A failed receive has length 0. */
-bool wf_receive_finish(void *context, size_t length);
+/* Does nothing if `context` is not a receive's. A failed receive has length 0. */
+void wf_receive_finish(struct wf_ofi *ofi, void *context, size_t length);
+
+int wf_message_send(struct wf_endpoint *endpoint, uint64_t peer, struct wf_buffer *buffer,
+                    size_t length, struct wf_completion *on_failure);
+int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
+                          size_t length, struct wf_completion *on_failure);
+
+/* rma.c */
+int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer);
+
+/* atomic.c */
+size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum weft_op op,
+                       bool swap);
+int wf_atomic_post(struct wf_endpoint *endpoint, const struct wf_atomic *atomic);
 
 #endif

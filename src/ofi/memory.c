@@ -1,101 +1,115 @@
 /* Registration, for every mr_mode. Nothing is cached here: only libfabric's cache sees munmap. */
-#include "ofi/endpoint.h"
+#include "ofi/domain.h"
 
 #include "base/error.h"
 #include "base/random.h"
+#include "mem/region.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-struct wf_explanation wf_ofi_explain(ssize_t result)
+/* The system call, since memory checkers take msync for a read of the range. */
+bool wf_is_unmapped(const void *base, size_t size)
 {
-    struct wf_explanation explanation;
-    struct rlimit locked;
+    size_t slack = (uintptr_t)base % (size_t)sysconf(_SC_PAGESIZE);
 
-    /* Queues are pinned too, so any call can meet the limit. A limit of 0 gives EPERM. */
-    if ((result == -FI_ENOMEM || result == -FI_EPERM) && !getrlimit(RLIMIT_MEMLOCK, &locked) &&
-        locked.rlim_cur != RLIM_INFINITY)
-        snprintf(explanation.text, sizeof explanation.text,
-                 "%s; RLIMIT_MEMLOCK (ulimit -l) is %llu KiB", fi_strerror((int)-result),
-                 (unsigned long long)locked.rlim_cur >> 10);
-    else
-        snprintf(explanation.text, sizeof explanation.text, "%s", fi_strerror((int)-result));
-    return explanation;
+    return syscall(SYS_msync, (uintptr_t)base - slack, size + slack, MS_ASYNC) && errno == ENOMEM;
 }
 
-static int fail(size_t size, int result)
+static int fail(const struct wf_domain *domain, const void *base, size_t size, int result)
 {
-    return wf_fail(WEFT_ERR_NOMEM, "provider %s cannot register %zu bytes: %s", wf_fabric->provider,
-                   size, wf_ofi_explain(result).text);
+    if (wf_is_unmapped(base, size))
+        return wf_fail(WEFT_ERR_BUFFER, "the %zu bytes at %p are not all mapped", size, base);
+    return wf_fail(WEFT_ERR_NOMEM, "provider %s cannot register %zu bytes: %s",
+                   domain->provider.info->fabric_attr->prov_name, size, wf_explain(result).text);
 }
 
-static int choose_key(const struct fi_domain_attr *domain, uint64_t *key)
+static int choose_key(const struct fi_domain_attr *attributes, uint64_t *key)
 {
     int error;
 
     *key = 0;
-    if (domain->mr_mode & FI_MR_PROV_KEY)
+    if (attributes->mr_mode & FI_MR_PROV_KEY)
         return WEFT_OK;
     error = wf_random(key);
-    if (domain->mr_key_size && domain->mr_key_size < sizeof *key)
-        *key &= (UINT64_C(1) << 8 * domain->mr_key_size) - 1;
+    if (attributes->mr_key_size && attributes->mr_key_size < sizeof *key)
+        *key &= (UINT64_C(1) << 8 * attributes->mr_key_size) - 1;
     return error;
 }
 
-int wf_register(const void *base, size_t size, uint64_t access, struct fid_mr **registration)
+/* Makes a new registration usable, or closes it. Returns libfabric's code. */
+static int activate(const struct wf_domain *domain, struct fid_mr *mr, uint64_t access)
 {
-    const struct fi_domain_attr *domain = wf_endpoint.provider.info->domain_attr;
+    int result = 0;
+
+    if (domain->bind_to && !(result = fi_mr_bind(mr, &domain->bind_to->fid, 0)))
+        result = fi_mr_enable(mr);
+    if (!result && (access & FI_REMOTE_READ) && fi_mr_key(mr) == FI_KEY_NOTAVAIL)
+        result = -FI_EKEYREJECTED;
+    if (result)
+        fi_close(&mr->fid);
+    return result;
+}
+
+static int register_range(struct wf_domain *domain, const void *base, size_t size, uint64_t access,
+                          struct fid_mr **registration)
+{
     struct fid_mr *mr = NULL;
     int result = -FI_ENOKEY;
 
     for (int tries = 0; tries < 16 && result == -FI_ENOKEY; tries++) {
         uint64_t key;
-        int error = choose_key(domain, &key);
+        int error = choose_key(domain->provider.info->domain_attr, &key);
 
         if (error)
             return error;
-        result = fi_mr_reg(wf_endpoint.domain, base, size, access, 0, key, 0, &mr, NULL);
-    }
-    if (!result && (domain->mr_mode & FI_MR_ENDPOINT)) {
-        result = fi_mr_bind(mr, &wf_endpoint.endpoint->fid, 0);
+        wf_domain_enter(domain);
+        result = fi_mr_reg(domain->fid, base, size, access, 0, key, 0, &mr, NULL);
         if (!result)
-            result = fi_mr_enable(mr);
-        if (result)
-            fi_close(&mr->fid);
+            result = activate(domain, mr, access);
+        wf_domain_leave(domain);
     }
     if (result)
-        return fail(size, result);
+        return fail(domain, base, size, result);
     *registration = mr;
     return WEFT_OK;
 }
 
-int wf_ofi_expose(void *base, size_t size, struct wf_exposure *exposure)
+int wf_domain_pin(struct wf_domain *domain, const struct wf_region *region, unsigned access,
+                  struct wf_key *key)
 {
-    bool by_address = wf_endpoint.provider.info->domain_attr->mr_mode & FI_MR_VIRT_ADDR;
+    const bool by_address = domain->provider.info->domain_attr->mr_mode & FI_MR_VIRT_ADDR;
+    const uint64_t rights = (access & WF_ACCESS_SOURCE ? FI_WRITE : 0) |
+                            (access & WF_ACCESS_RESULT ? FI_READ : 0) |
+                            (access & WF_ACCESS_REMOTE ? FI_REMOTE_READ | FI_REMOTE_WRITE : 0);
     struct fid_mr *mr;
-    int error = wf_register(base, size, FI_REMOTE_READ | FI_REMOTE_WRITE, &mr);
+    int error;
 
+    if (region->kind != WF_MEMORY_HOST || !region->size)
+        return wf_fail(WEFT_ERR_ARG, "only host memory of at least one byte can be registered");
+    error = register_range(domain, region->base, region->size, rights, &mr);
     if (error)
         return error;
-    if (fi_mr_key(mr) == FI_KEY_NOTAVAIL) {
-        fi_close(&mr->fid);
-        return fail(size, -FI_ENOKEY);
-    }
-    *exposure = (struct wf_exposure){mr, by_address ? (uintptr_t)base : 0, fi_mr_key(mr)};
+    key->registration = mr;
+    key->descriptor = fi_mr_desc(mr);
+    key->address = by_address ? (uintptr_t)region->base : 0;
+    key->remote = fi_mr_key(mr);
     return WEFT_OK;
 }
 
-void wf_ofi_withdraw(struct wf_exposure *exposure)
+void wf_domain_unpin(struct wf_domain *domain, struct wf_key *key)
 {
-    struct fid_mr *mr = exposure->registration;
+    struct fid_mr *mr = key->registration;
 
-    if (mr)
-        fi_close(&mr->fid);
-    exposure->registration = NULL;
+    wf_domain_enter(domain);
+    fi_close(&mr->fid);
+    wf_domain_leave(domain);
+    key->registration = NULL;
 }
 
-int wf_block_open(size_t size, struct wf_block *block)
+int wf_block_open(struct wf_domain *domain, size_t size, struct wf_block *block)
 {
     void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     int error;
@@ -105,9 +119,10 @@ int wf_block_open(size_t size, struct wf_block *block)
     /* After a fork the NIC would keep using the pages that copy-on-write gave to the child. */
     madvise(data, size, MADV_DONTFORK);
     *block = (struct wf_block){.data = data, .size = size};
-    if (!wf_fabric->registers_local)
+    if (!(domain->provider.info->domain_attr->mr_mode & FI_MR_LOCAL))
         return WEFT_OK;
-    error = wf_register(data, size, FI_SEND | FI_RECV | FI_READ | FI_WRITE, &block->registration);
+    error = register_range(domain, data, size, FI_SEND | FI_RECV | FI_READ | FI_WRITE,
+                           &block->registration);
     if (error)
         wf_block_close(block);
     else
@@ -124,9 +139,8 @@ void wf_block_unregister(struct wf_block *block)
 
 void wf_block_close(struct wf_block *block)
 {
-    if (block->data && !wf_endpoint.abandoned) {
-        wf_block_unregister(block);
+    wf_block_unregister(block);
+    if (block->data)
         munmap(block->data, block->size);
-    }
-    *block = (struct wf_block){0};
+    block->data = NULL;
 }

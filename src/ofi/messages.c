@@ -2,105 +2,137 @@
 #include "ofi/endpoint.h"
 
 #include "base/error.h"
-#include "base/util.h"
 
 #include <string.h>
 
-static struct {
-    struct fi_context2 contexts[WF_RECEIVES];
-    struct wf_block block;
-    size_t stride;
-    uint32_t unposted; /* a bit for each */
-} receives;
+#define ALL_RECEIVES ((1U << WF_RECEIVES) - 1)
 
-int wf_receives_open(void)
+/* How long a provider that holds no receive at all may say "try again". */
+#define REFUSAL_LIMIT (10 * WF_SECOND)
+
+/* Returns libfabric's code. */
+static ssize_t post_receives(struct wf_ofi *ofi)
 {
+    struct wf_receives *receives = &ofi->receives;
+    ssize_t result = 0;
+
+    wf_domain_enter(&ofi->domain);
+    while (receives->unposted && !result) {
+        size_t index = (size_t)__builtin_ctz(receives->unposted);
+
+        result =
+            fi_recv(ofi->fid, receives->block.data + index * receives->stride, receives->stride,
+                    receives->block.descriptor, FI_ADDR_UNSPEC, &receives->contexts[index]);
+        if (!result)
+            receives->unposted &= receives->unposted - 1;
+    }
+    wf_domain_leave(&ofi->domain);
+    return result;
+}
+
+int wf_receives_open(struct wf_ofi *ofi)
+{
+    struct wf_receives *receives = &ofi->receives;
+    ssize_t result;
     int error;
 
-    receives.stride = (size_t)wf_fabric->chunk_max + WF_MESSAGE_OVERHEAD;
-    error = wf_block_open(WF_RECEIVES * receives.stride, &receives.block);
+    receives->stride = (size_t)ofi->base.traits.chunk_max + WF_MESSAGE_OVERHEAD;
+    error = wf_block_open(&ofi->domain, WF_RECEIVES * receives->stride, &receives->block);
     if (error)
         return error;
-    receives.unposted = (1U << WF_RECEIVES) - 1;
-    wf_receives_post();
-    if (receives.unposted == (1U << WF_RECEIVES) - 1)
-        return wf_fail(WEFT_ERR_FABRIC, "provider %s takes no receive buffers",
-                       wf_fabric->provider);
-    return WEFT_OK;
+    receives->unposted = ALL_RECEIVES;
+    result = post_receives(ofi);
+    if (result == -FI_EAGAIN && receives->unposted != ALL_RECEIVES)
+        return WEFT_OK;
+    return wf_domain_check(&ofi->domain, "fi_recv", result);
 }
 
-void wf_receives_unregister(void)
+/* Time in which this process was stopped, or not polling, does not count. */
+static bool refused_for_good(struct wf_receives *receives)
 {
-    wf_block_unregister(&receives.block);
+    const int64_t now = wf_now();
+
+    receives->refused_for += wf_min(now - receives->last_refusal, REFUSAL_LIMIT / 1000);
+    receives->last_refusal = now;
+    return receives->refused_for > REFUSAL_LIMIT;
 }
 
-void wf_receives_close(void)
+bool wf_receives_post(struct wf_ofi *ofi)
 {
-    wf_block_close(&receives.block);
+    struct wf_receives *receives = &ofi->receives;
+    ssize_t result = receives->unposted && !ofi->broken ? post_receives(ofi) : 0;
+
+    if (receives->unposted != ALL_RECEIVES)
+        receives->refused_for = 0;
+    else if (result == -FI_EAGAIN && refused_for_good(receives))
+        result = -FI_ETIMEDOUT;
+    if (result && result != -FI_EAGAIN)
+        wf_break(ofi, "fi_recv", result);
+    return !receives->unposted;
 }
 
-bool wf_receives_post(void)
+void wf_receive_finish(struct wf_ofi *ofi, void *context, size_t length)
 {
-    while (receives.unposted) {
-        size_t index = (size_t)__builtin_ctz(receives.unposted);
-
-        if (fi_recv(wf_endpoint.endpoint, receives.block.data + index * receives.stride,
-                    receives.stride, receives.block.descriptor, FI_ADDR_UNSPEC,
-                    &receives.contexts[index]))
-            return false;
-        receives.unposted &= receives.unposted - 1;
-    }
-    return true;
-}
-
-bool wf_receive_finish(void *context, size_t length)
-{
-    size_t index = ((uintptr_t)context - (uintptr_t)receives.contexts) / sizeof *receives.contexts;
+    struct wf_receives *receives = &ofi->receives;
+    struct wf_receiver *receiver = ofi->base.receiver;
+    size_t index =
+        ((uintptr_t)context - (uintptr_t)receives->contexts) / sizeof *receives->contexts;
 
     if (index >= WF_RECEIVES)
-        return false;
+        return;
     if (length)
-        wf_endpoint.receive(receives.block.data + index * receives.stride, length);
-    receives.unposted |= 1U << index;
-    return true;
+        receiver->receive(receiver, receives->block.data + index * receives->stride, length);
+    receives->unposted |= 1U << index;
 }
 
-int wf_ofi_send_short(uint64_t peer, const void *message, size_t length,
-                      struct wf_completion *on_failure)
+static int post_send(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, const void *data,
+                     size_t length, void *descriptor)
 {
+    ssize_t result;
+
+    post->is_send = true;
+    wf_domain_enter(&ofi->domain);
+    result = fi_send(ofi->fid, data, length, descriptor, peer, &post->context);
+    wf_domain_leave(&ofi->domain);
+    return wf_post_result(ofi, post, "fi_send", result);
+}
+
+int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
+                          size_t length, struct wf_completion *on_failure)
+{
+    struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_post *post;
 
-    if (length <= wf_endpoint.provider.info->tx_attr->inject_size)
-        return wf_ofi_result("fi_inject", fi_inject(wf_endpoint.endpoint, message, length, peer));
-    post = wf_post_take(on_failure);
-    if (!post)
+    if (length <= ofi->inject_size && !ofi->closing) {
+        ssize_t result;
+
+        wf_domain_enter(&ofi->domain);
+        result = fi_inject(ofi->fid, message, length, peer);
+        wf_domain_leave(&ofi->domain);
+        return result ? wf_refusal(ofi, NULL, "fi_inject", result) : WEFT_OK;
+    }
+    if (!(post = wf_post_take(ofi, on_failure)))
         return WF_AGAIN;
-    post->is_send = true;
     memcpy(post->scratch, message, length);
-    return wf_post_result(post, "fi_send",
-                          fi_send(wf_endpoint.endpoint, post->scratch, length,
-                                  wf_scratch_descriptor(), peer, &post->context));
+    return post_send(ofi, post, peer, post->scratch, length, ofi->posts.scratch.descriptor);
 }
 
-int wf_ofi_send(uint64_t peer, struct wf_buffer *buffer, size_t length,
-                struct wf_completion *on_failure)
+int wf_message_send(struct wf_endpoint *endpoint, uint64_t peer, struct wf_buffer *buffer,
+                    size_t length, struct wf_completion *on_failure)
 {
+    struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_post *post;
 
     /* Some providers inject kilobytes, but by a copy that a registered buffer does not need. */
     if (length <= WF_SHORT_MAX) {
-        int result = wf_ofi_send_short(peer, buffer->data, length, on_failure);
+        int result = wf_message_send_short(endpoint, peer, buffer->data, length, on_failure);
 
         if (!result)
-            wf_ofi_buffer_return(buffer);
+            endpoint->receiver->release(endpoint->receiver, buffer);
         return result;
     }
-    post = wf_post_take(on_failure);
-    if (!post)
+    if (!(post = wf_post_take(ofi, on_failure)))
         return WF_AGAIN;
-    post->is_send = true;
     post->message = buffer;
-    return wf_post_result(post, "fi_send",
-                          fi_send(wf_endpoint.endpoint, buffer->data, length,
-                                  wf_buffer_descriptor(buffer), peer, &post->context));
+    return post_send(ofi, post, peer, buffer->data, length, buffer->descriptor);
 }

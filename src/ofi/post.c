@@ -1,4 +1,4 @@
-/* The fixed set of transmit contexts. Running out of them is the back-pressure on posting. */
+/* The transmit contexts. */
 #include "ofi/endpoint.h"
 
 #include "base/error.h"
@@ -6,121 +6,101 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POSTS_MAX = 512 };
-
-static struct {
-    struct wf_post *all, *idle;
-    size_t count;
-    size_t fresh; /* those from here on were never used, so their pages cost nothing yet */
-    size_t busy;
-    struct wf_block scratch;
-} posts;
-
-size_t wf_posts_max(void)
+int wf_posts_open(struct wf_ofi *ofi)
 {
-    size_t depth = wf_endpoint.provider.info->tx_attr->size;
+    const size_t count = ofi->base.traits.posts;
 
-    return depth && depth < POSTS_MAX ? depth : POSTS_MAX;
-}
-
-int wf_posts_open(void)
-{
-    posts.count = wf_posts_max();
-    posts.all = malloc(posts.count * sizeof *posts.all);
-    if (!posts.all)
+    ofi->posts.all = malloc(count * sizeof *ofi->posts.all);
+    if (!ofi->posts.all)
         return wf_fail_memory("the transmit queue");
-    return wf_block_open(posts.count * WF_SHORT_MAX, &posts.scratch);
+    return wf_block_open(&ofi->domain, count * WF_SHORT_MAX, &ofi->posts.scratch);
 }
 
-static void unregister(struct wf_post *post)
+/* The owners of posts that a dead peer never answered still have memory to free. */
+void wf_posts_cancel(struct wf_ofi *ofi)
 {
-    while (post->registration_count)
-        fi_close(&post->registrations[--post->registration_count]->fid);
+    for (struct wf_post *post = ofi->posts.all; ofi->posts.busy; post++) {
+        if (post->busy && post->is_send)
+            wf_post_return(ofi, post);
+        else if (post->busy)
+            wf_post_finish(ofi, post, WEFT_ERR_FABRIC, "the endpoint closed");
+    }
 }
 
-void wf_posts_unregister(void)
+struct wf_post *wf_post_find(const struct wf_ofi *ofi, void *context)
 {
-    for (size_t i = 0; i < posts.fresh; i++)
-        unregister(&posts.all[i]);
-    wf_block_unregister(&posts.scratch);
+    struct wf_post *post = context;
+
+    return (uintptr_t)post - (uintptr_t)ofi->posts.all < ofi->posts.fresh * sizeof *post &&
+                   post->busy
+               ? post
+               : NULL;
 }
 
-void wf_posts_close(void)
+struct wf_post *wf_post_take(struct wf_ofi *ofi, struct wf_completion *completion)
 {
-    /* The owners of posts that a dead peer never answered still have memory to free. */
-    for (size_t i = 0; i < posts.fresh; i++)
-        if (posts.all[i].completion && !posts.all[i].is_send)
-            posts.all[i].completion->done(posts.all[i].completion, "the endpoint closed");
-    wf_block_close(&posts.scratch);
-    free(posts.all);
-    memset(&posts, 0, sizeof posts);
-}
+    struct wf_posts *posts = &ofi->posts;
+    struct wf_post *post = posts->idle;
 
-void *wf_scratch_descriptor(void)
-{
-    return posts.scratch.descriptor;
-}
-
-bool wf_ofi_busy(void)
-{
-    return posts.busy;
-}
-
-bool wf_post_is(const void *context)
-{
-    return (uintptr_t)context - (uintptr_t)posts.all < posts.fresh * sizeof *posts.all &&
-           ((const struct wf_post *)context)->completion;
-}
-
-struct wf_post *wf_post_take(struct wf_completion *completion)
-{
-    struct wf_post *post = posts.idle;
-
+    if (WF_UNLIKELY(ofi->closing))
+        return NULL;
     if (post) {
-        posts.idle = post->next;
-    } else if (posts.fresh < posts.count) {
-        post = &posts.all[posts.fresh];
-        post->scratch = posts.scratch.data + posts.fresh++ * WF_SHORT_MAX;
-        post->registration_count = 0;
+        posts->idle = post->next;
+    } else if (posts->fresh < ofi->base.traits.posts) {
+        post = &posts->all[posts->fresh];
+        post->scratch = posts->scratch.data + posts->fresh++ * WF_SHORT_MAX;
     } else {
         return NULL;
     }
     post->completion = completion;
-    post->is_send = false;
     post->message = NULL;
-    post->copy_to = NULL;
-    posts.busy++;
+    post->busy = true;
+    post->is_send = post->copies_out = false;
+    post->local_count = 0;
+    posts->busy++;
     return post;
 }
 
-void wf_post_return(struct wf_post *post)
+void wf_post_return(struct wf_ofi *ofi, struct wf_post *post)
 {
-    unregister(post);
-    post->completion = NULL;
-    post->next = posts.idle;
-    posts.idle = post;
-    posts.busy--;
+    post->busy = false;
+    post->next = ofi->posts.idle;
+    ofi->posts.idle = post;
+    ofi->posts.busy--;
 }
 
-int wf_post_result(struct wf_post *post, const char *call, ssize_t result)
+int wf_post_result(struct wf_ofi *ofi, struct wf_post *post, const char *call, ssize_t result)
 {
+    int error;
+
     if (!result)
         return WEFT_OK;
-    wf_post_return(post);
-    return wf_ofi_result(call, result);
+    error = wf_refusal(ofi, post, call, result);
+    wf_post_return(ofi, post);
+    return error;
 }
 
-void wf_post_finish(struct wf_post *post, const char *failure)
+static void copy_out(const struct wf_post *post)
+{
+    const char *from = post->scratch;
+
+    for (size_t i = 0; i < post->local_count; from += post->local[i++].iov_len)
+        memcpy(post->local[i].iov_base, from, post->local[i].iov_len);
+}
+
+void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause)
 {
     struct wf_completion *completion = post->completion;
     struct wf_buffer *message = post->message;
     bool is_send = post->is_send;
 
-    if (post->copy_to && !failure && !completion->abandoned)
-        memcpy(post->copy_to, post->scratch, post->copy_bytes);
-    wf_post_return(post);
+    if (post->copies_out && !error && !completion->abandoned)
+        copy_out(post);
+    wf_post_return(ofi, post);
     if (message)
-        wf_ofi_buffer_return(message);
-    if (!is_send || failure)
-        completion->done(completion, failure);
+        ofi->base.receiver->release(ofi->base.receiver, message);
+    if (is_send && error && !completion)
+        ofi->base.receiver->fail(ofi->base.receiver, false, cause);
+    else if (!is_send || error)
+        completion->done(completion, error, cause);
 }

@@ -28,6 +28,13 @@ struct wish {
     uint64_t caps, order, op_flags;
 };
 
+/* Pinning is slow, so it must not keep other threads from posting: see wf_domain_enter. */
+static enum fi_threading threading(const struct fi_info *offer)
+{
+    return offer && (offer->domain_attr->mr_mode & FI_MR_ALLOCATED) ? FI_THREAD_SAFE
+                                                                    : FI_THREAD_DOMAIN;
+}
+
 /* Returns libfabric's code. */
 static int query(struct wish wish, struct fi_info **list)
 {
@@ -41,7 +48,7 @@ static int query(struct wish wish, struct fi_info **list)
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = wish.order;
     hints->tx_attr->op_flags = wish.op_flags;
-    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->threading = threading(wish.offer);
     hints->domain_attr->av_type = FI_AV_TABLE;
     hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
     hints->domain_attr->mr_mode =

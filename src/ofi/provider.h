@@ -26,6 +26,7 @@ enum wf_credential {
 struct wf_quirks {
     const char *name; /* of the core provider; null in the row for all others */
     enum wf_delivery delivery;
+    bool nic_rma;     /* the NIC serves reads and writes, not the target's CPU */
     bool nic_atomics; /* the NIC executes atomics, not the target's CPU */
     bool no_wait_fd;  /* a completion queue's descriptor is absent, or silent when work arrives */
     bool trywait_never_rearms; /* fi_trywait leaves that descriptor readable for good */
@@ -52,7 +53,7 @@ struct wf_provider {
 };
 
 /*
- * Picks a reliable endpoint with FI_MSG and FI_RMA, for FI_THREAD_DOMAIN and manual progress. It
+ * Picks a reliable endpoint with FI_MSG and FI_RMA, for manual progress. It
  * has FI_ATOMIC only if Weft may use that. `host_rank` is the caller's guess of this process's
  * place on its host, for when the launcher does not say. The caller owns provider->info.
  */

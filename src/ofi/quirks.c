@@ -7,6 +7,7 @@ static const struct wf_quirks table[] = {
     {
         .name = "cxi",
         .delivery = WF_DELIVERY_FLAG_EACH,
+        .nic_rma = true,
         .nic_atomics = true,
         .credential = WF_CREDENTIAL_LAUNCHER,
         .credential_variable = "SLINGSHOT_VNIS",
@@ -34,6 +35,7 @@ static const struct wf_quirks table[] = {
     {
         .name = "gni",
         .delivery = WF_DELIVERY_FLAG_EACH,
+        .nic_rma = true,
         .nic_atomics = true,
         .no_wait_fd = true,
         .one_local_range = true,
@@ -51,6 +53,7 @@ static const struct wf_quirks table[] = {
         /* A write completes when the target's NIC has it, whatever the flags say. */
         .name = "verbs",
         .delivery = WF_DELIVERY_READ_BEHIND,
+        .nic_rma = true,
         .unsafe_close = true,
         .source = "prov/rxm/src/rxm_{conn,init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
     },

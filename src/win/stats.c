@@ -1,7 +1,7 @@
 #include "win/stats.h"
 
 #include "base/settings.h"
-#include "ofi/ofi.h"
+#include "ofi/legacy.h"
 #include "win/link/engine.h"
 
 #include <inttypes.h>

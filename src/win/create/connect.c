@@ -33,7 +33,7 @@ int wf_connect_fabric(const struct wf_meeting *meeting)
     for (int rank = 0; rank < meeting->rank; rank++)
         host_rank += meeting->intros[rank].host == wf_engine.host_id;
     wf_engine.stirred = true;
-    return wf_ofi_open(host_rank, wf_link_receive);
+    return wf_legacy_open(host_rank, wf_link_receive);
 }
 
 int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks)

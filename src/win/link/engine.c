@@ -1,7 +1,7 @@
 #include "win/link/engine.h"
 
 #include "base/spin.h"
-#include "ofi/ofi.h"
+#include "ofi/legacy.h"
 #include "shm/mailbox.h"
 #include "win/link/link.h"
 #include "win/link/pending.h"

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "ofi/ofi.h"
+#include "ofi/legacy.h"
 #include "shm/mailbox.h"
 #include "win/link/link.h"
 #include "win/sync/claims.h"

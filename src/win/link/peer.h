@@ -3,7 +3,7 @@
 #define WF_WIN_LINK_PEER_H
 
 #include "base/error.h"
-#include "ofi/ofi.h"
+#include "ofi/legacy.h"
 #include "shm/mailbox.h"
 #include "win/link/engine.h"
 
