@@ -43,8 +43,11 @@ include src/ofi/Makefile.inc
 include src/shm/Makefile.inc
 include src/win/Makefile.inc
 include src/mpi/Makefile.inc
+if BUILD_TOOLS
 include tools/Makefile.inc
 include bench/Makefile.inc
+include tests/tools/Makefile.inc
+endif
 include bench/kernels/Makefile.inc
 include examples/Makefile.inc
 include docs/Makefile.inc
@@ -54,5 +57,4 @@ include tests/ofi/Makefile.inc
 include tests/strict/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/rma/Makefile.inc
-include tests/tools/Makefile.inc
 include packaging/Makefile.inc

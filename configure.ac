@@ -23,6 +23,16 @@ PMIX_CFLAGS=$(AS_ECHO([" $PMIX_CFLAGS"]) | sed 's/ -I/ -isystem /g')
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools],
+  [leave out weft-bench and weft-info, which need Jansson and libcsv])])
+m4_define([weft_tools_lack], [AC_MSG_ERROR([weft-bench and weft-info need $1 (on Debian, $2);
+install it, or leave them out with --disable-tools])])
+AS_IF([test "$enable_tools" != no], [
+  PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [], [weft_tools_lack([Jansson], [libjansson-dev])])
+  AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+    [weft_tools_lack([libcsv], [libcsv-dev])])])
+AM_CONDITIONAL([BUILD_TOOLS], [test "$enable_tools" != no])
+
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 -Wpointer-arith -Wundef -Wvla -Wwrite-strings"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])

@@ -18,6 +18,8 @@ bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/measure/variants.c bench/measure/variants.h \
 	bench/measure/window.c bench/measure/window.h \
 	bench/results/gnuplot.c bench/results/gnuplot.h \
+	bench/results/number.c bench/results/number.h \
+	bench/results/read_csv.c bench/results/read_json.c bench/results/source.h \
 	bench/results/reader.c bench/results/reader.h \
 	bench/results/row.c bench/results/row.h \
 	bench/results/table.c bench/results/table.h \
@@ -29,8 +31,8 @@ bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/workload/pattern.c bench/workload/pattern.h \
 	bench/workload/presets.c bench/workload/presets.h
 bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src -iquote $(top_srcdir)/bench \
-	-iquote $(top_srcdir)/tools
-bench_weft_bench_LDADD = libweft.la -lm
+	-iquote $(top_srcdir)/tools $(JANSSON_CFLAGS)
+bench_weft_bench_LDADD = libweft.la $(JANSSON_LIBS) $(CSV_LIBS) -lm
 
 dist_doc_DATA += bench/weft-bench.sbatch
 dist_man_MANS += docs/man/weft-bench.1

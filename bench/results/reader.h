@@ -9,11 +9,14 @@
 struct results {
     struct row *rows;
     size_t count;
-    char **files; /* their contents, which the rows point into */
-    size_t file_count;
+    char **texts; /* which the rows point to */
+    size_t text_count;
 };
 
-/* Adds the rows of a file, or with "-" of standard input. False comes with a refusal. */
+/*
+ * Adds the rows of a file, or with "-" of standard input. Their numbers come as plain text too.
+ * False comes with a refusal.
+ */
 bool results_read(const char *name, struct results *results);
 void results_free(struct results *results);
 

@@ -9,7 +9,7 @@
 
 enum { ROW_FORMAT_VERSION = 1 };
 
-/* Those before COLUMN_LABEL differ from row to row; the others describe the run. */
+/* New ones go at the end, where they move no other in a CSV file. */
 enum column {
     COLUMN_FORMAT_VERSION,
     COLUMN_TITLE,
@@ -48,6 +48,12 @@ enum column {
     COLUMN_DATE,
     COLUMN_COUNT,
 };
+
+/* Whether all rows of a run share it. */
+static inline bool column_is_of_run(enum column column)
+{
+    return column >= COLUMN_LABEL && column <= COLUMN_DATE;
+}
 
 struct column_kind {
     const char *name;

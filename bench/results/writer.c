@@ -1,62 +1,61 @@
 #include "results/writer.h"
 
-#include <stdint.h>
-#include <string.h>
+#include "common/world.h"
+#include "json_text.h"
 
-static void write_number(FILE *stream, double number)
+#include <csv.h>
+#include <math.h>
+
+enum { DIGITS = 6 };
+
+static bool is_whole(double number)
 {
-    if (number >= 1e6 || number == (double)(int64_t)number)
-        fprintf(stream, "%.0f", number);
-    else
-        fprintf(stream, "%.6g", number);
+    return number >= 1e6 || number == floor(number);
 }
 
 /* A spreadsheet would run text that starts like a formula; an apostrophe keeps it text. */
 static void write_csv_text(FILE *stream, const char *text)
 {
-    bool quoted = strpbrk(text, ",;\"\t\r\n");
+    char *safe = format_text("%s%s", *text && strchr("=+-@'\t\r", *text) ? "'" : "", text);
 
-    if (quoted)
-        fputc('"', stream);
-    if (*text && strchr("=+-@'\t\r", *text))
-        fputc('\'', stream);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
-    }
-    if (quoted)
-        fputc('"', stream);
+    if (strpbrk(safe, ",;\"\t\r\n"))
+        csv_fwrite(stream, safe, strlen(safe));
+    else
+        fputs(safe, stream);
+    free(safe);
 }
 
-static void write_json_text(FILE *stream, const char *text)
+static void write_csv(FILE *stream, const struct row *row)
 {
-    fputc('"', stream);
-    for (; *text; text++) {
-        if ((unsigned char)*text < ' ')
-            fprintf(stream, "\\u%04x", (unsigned)*text);
-        else if (*text == '"' || *text == '\\')
-            fprintf(stream, "\\%c", *text);
+    for (int column = 0; column < COLUMN_COUNT; column++) {
+        double number = row->number[column];
+
+        if (!columns[column].numeric)
+            write_csv_text(stream, row_text(row, column));
+        else if (is_whole(number))
+            fprintf(stream, "%.0f", number);
         else
-            fputc(*text, stream);
+            fprintf(stream, "%.*g", DIGITS, number);
+        fputc(column + 1 < COLUMN_COUNT ? ',' : '\n', stream);
     }
-    fputc('"', stream);
 }
 
-static void write_cells(const struct writer *writer, const struct row *row, int first, int end)
+/* One object, of the columns that describe the run or else of the others. */
+static void write_json(FILE *stream, const struct row *row, bool run)
 {
-    bool json = writer->format == FORMAT_JSON;
+    json_t *object = json_object();
 
-    for (int column = first; column < end; column++) {
-        if (column > first)
-            fputs(json ? ", " : ",", writer->stream);
-        if (json)
-            fprintf(writer->stream, "\"%s\": ", columns[column].name);
-        if (columns[column].numeric)
-            write_number(writer->stream, row->number[column]);
-        else
-            (json ? write_json_text : write_csv_text)(writer->stream, row_text(row, column));
+    for (int column = COLUMN_TITLE; column < COLUMN_COUNT; column++) {
+        double number = row->number[column];
+
+        if (column_is_of_run(column) == run)
+            json_object_set_new(object, columns[column].name,
+                                !columns[column].numeric ? json_text(row_text(row, column))
+                                : is_whole(number)       ? json_integer(llrint(number))
+                                                         : json_real(number));
     }
+    json_dumpf(object, stream, JSON_REAL_PRECISION(DIGITS));
+    json_decref(object);
 }
 
 void writer_begin(struct writer *writer, const struct row *run)
@@ -69,9 +68,9 @@ void writer_begin(struct writer *writer, const struct row *run)
                     column + 1 < COLUMN_COUNT ? ',' : '\n');
         return;
     }
-    fprintf(writer->stream, "{\n  \"format_version\": %d,\n  \"run\": {", ROW_FORMAT_VERSION);
-    write_cells(writer, run, COLUMN_LABEL, COLUMN_COUNT);
-    fputs("},\n  \"results\": [", writer->stream);
+    fprintf(writer->stream, "{\n  \"format_version\": %d,\n  \"run\": ", ROW_FORMAT_VERSION);
+    write_json(writer->stream, run, true);
+    fputs(",\n  \"results\": [", writer->stream);
 }
 
 void writer_add(struct writer *writer, const struct row *row)
@@ -79,12 +78,10 @@ void writer_add(struct writer *writer, const struct row *row)
     if (!writer->stream)
         return;
     if (writer->format == FORMAT_CSV) {
-        write_cells(writer, row, 0, COLUMN_COUNT);
-        fputc('\n', writer->stream);
+        write_csv(writer->stream, row);
     } else {
-        fputs(writer->rows ? ",\n    {" : "\n    {", writer->stream);
-        write_cells(writer, row, COLUMN_TITLE, COLUMN_LABEL);
-        fputc('}', writer->stream);
+        fputs(writer->rows ? ",\n    " : "\n    ", writer->stream);
+        write_json(writer->stream, row, false);
     }
     writer->rows++;
     fflush(writer->stream);
