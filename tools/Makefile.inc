@@ -1,8 +1,8 @@
 bin_PROGRAMS += tools/weft-info
 tools_weft_info_SOURCES = tools/info.c tools/info.h tools/info_fabric.c tools/info_layout.c \
-	tools/shapes.c tools/shapes.h
-tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS)
-tools_weft_info_LDADD = libweft_core.la
+	tools/json_text.h tools/report.c tools/report.h tools/shapes.c tools/shapes.h
+tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
+tools_weft_info_LDADD = libweft_core.la $(JANSSON_LIBS)
 if HAVE_OPENMPI
 tools_weft_info_CPPFLAGS += -DOPENMPI_FRONT_END='"$(componentdir)/mca_osc_weft.so"'
 endif

@@ -10,9 +10,7 @@
 
 #include <getopt.h>
 #include <hwloc.h>
-#include <inttypes.h>
 #include <pmix.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,37 +23,15 @@
 
 enum { EXIT_USAGE = 2 };
 
-void show_line(const char *label, const char *format, ...)
-{
-    va_list arguments;
-
-    printf("  %-21s ", label);
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-    putchar('\n');
-}
-
-const char *size_text(uint64_t bytes, char text[SIZE_TEXT_MAX])
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
-    size_t unit = 0;
-
-    if (bytes >= UINT64_C(1) << 62)
-        return "no limit";
-    for (; bytes && bytes % 1024 == 0 && unit + 1 < WF_COUNT(units); unit++)
-        bytes /= 1024;
-    snprintf(text, SIZE_TEXT_MAX, "%" PRIu64 " %s", bytes, units[unit]);
-    return text;
-}
-
 int show_build(void)
 {
     char fabric[32];
 
     wf_fabric_version(fabric, sizeof fabric);
-    printf("Build\n");
-    show_line("Weft", "%s, interface %d", weft_version(), WEFT_API_VERSION);
+    show_section("build", "Build");
+    show_value("Weft",
+               json_pack("{ss si}", "version", weft_version(), "interface", WEFT_API_VERSION),
+               "%s, interface %d", weft_version(), WEFT_API_VERSION);
 #ifdef __clang__
     show_line("compiler", "%s", __VERSION__);
 #else
@@ -69,23 +45,30 @@ int show_build(void)
     return WEFT_OK;
 }
 
+static void show_setting(const struct wf_setting *setting)
+{
+    const char *text = wf_setting_text(setting), *choices = setting->choices;
+    bool set = text != setting->fallback;
+    char fallback[64] = "";
+
+    /* This report gets pasted into public places. */
+    if (set && setting->offset == offsetof(struct wf_settings, job_key))
+        text = "(hidden)";
+    if (set)
+        snprintf(fallback, sizeof fallback, "  (default: %s)",
+                 *setting->fallback ? setting->fallback : "not set");
+    show_item(json_pack("{ss so sb ss ss* ss}", "name", setting->name, "value", json_text(text),
+                        "set", set, "default", setting->fallback, "choices", choices, "help",
+                        setting->help),
+              "  %s=%s%s%s%s%s\n      %s", setting->name, text, fallback, choices ? "  [" : "",
+              choices ? choices : "", choices ? "]" : "", setting->help);
+}
+
 int show_settings(void)
 {
-    printf("Settings\n");
-    for (const struct wf_setting *setting = wf_setting_table; setting->name; setting++) {
-        const char *text = wf_setting_text(setting);
-        bool set = text != setting->fallback;
-
-        /* This report gets pasted into public places. */
-        if (set && setting->offset == offsetof(struct wf_settings, job_key))
-            text = "(hidden)";
-        printf("  %s=%s", setting->name, text);
-        if (set)
-            printf("  (default: %s)", *setting->fallback ? setting->fallback : "not set");
-        if (setting->choices)
-            printf("  [%s]", setting->choices);
-        printf("\n      %s\n", setting->help);
-    }
+    show_list("settings", "Settings");
+    for (const struct wf_setting *setting = wf_setting_table; setting->name; setting++)
+        show_setting(setting);
     return WEFT_OK;
 }
 
@@ -101,6 +84,7 @@ static void usage(void)
           "  -l, --layout LAYOUT  its bounds, canonical form, iovecs, kernel and paths\n"
           "  -c, --count N        items of each layout in a transfer (1)\n"
           "  -i, --iovecs N       how many iovecs to list (6)\n"
+          "  -j, --json           the same report as one JSON document\n"
           "  -h, --help    -v, --version\n\n"
           "A LAYOUT is 'TEXT' or 'ORIGIN -> TARGET' as in weft-layout(7), or one of these:\n",
           stdout);
@@ -113,7 +97,7 @@ struct request {
     const char **layouts;
     int layout_count;
     int64_t count, iovecs;
-    bool answered;
+    bool json, answered;
 };
 
 #define SECTION_KEYS "bpns"
@@ -137,6 +121,8 @@ static bool take_option(int key, struct request *request)
         return take_number("--count", &request->count);
     case 'i':
         return take_number("--iovecs", &request->iovecs);
+    case 'j':
+        return request->json = true;
     case 'h':
         usage();
         return request->answered = true;
@@ -155,15 +141,21 @@ static bool take_option(int key, struct request *request)
 static bool parse(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
-        {"build", no_argument, NULL, 'b'},        {"providers", no_argument, NULL, 'p'},
-        {"nic", no_argument, NULL, 'n'},          {"settings", no_argument, NULL, 's'},
-        {"layout", required_argument, NULL, 'l'}, {"count", required_argument, NULL, 'c'},
-        {"iovecs", required_argument, NULL, 'i'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},      {0},
+        {"build", no_argument, NULL, 'b'},
+        {"providers", no_argument, NULL, 'p'},
+        {"nic", no_argument, NULL, 'n'},
+        {"settings", no_argument, NULL, 's'},
+        {"layout", required_argument, NULL, 'l'},
+        {"count", required_argument, NULL, 'c'},
+        {"iovecs", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"json", no_argument, NULL, 'j'},
+        {0},
     };
 
     for (int key;
-         (key = getopt_long(argc, argv, "-" SECTION_KEYS "l:c:i:hv", options, NULL)) != -1;)
+         (key = getopt_long(argc, argv, "-" SECTION_KEYS "l:c:i:jhv", options, NULL)) != -1;)
         if (!take_option(key, request))
             return false;
     while (optind < argc)
@@ -175,8 +167,7 @@ static int complain(int result, int status)
 {
     if (result == WEFT_OK)
         return status;
-    fflush(stdout);
-    fprintf(stderr, "weft-info: %s\n", weft_last_error());
+    report_error(weft_last_error());
     return status ? status
            : result == WEFT_ERR_FABRIC || result == WEFT_ERR_SETTING || result == WEFT_ERR_SYSTEM
                ? EXIT_FAILURE
@@ -188,21 +179,24 @@ static int report(const struct request *request)
 {
     static int (*const sections[])(void) = {show_build, show_providers, show_choice, show_settings};
     unsigned wanted = request->sections || request->layout_count ? request->sections : ~0U;
-    int status = EXIT_SUCCESS, shown = 0;
+    int status = EXIT_SUCCESS;
 
+    report_begin(request->json);
     wf_settings_warn_unknown();
     for (size_t i = 0; i < WF_COUNT(sections); i++) {
         if (wanted & 1U << i) {
-            fputs(shown++ ? "\n" : "", stdout);
+            report_part(NULL);
             status = complain(sections[i](), status);
         }
     }
     for (int i = 0; i < request->layout_count; i++) {
-        fputs(shown++ ? "\n" : "", stdout);
+        report_part("layouts");
         status =
             complain(show_layout(request->layouts[i], request->count, request->iovecs), status);
     }
-    return complain(wf_settings_check(), status);
+    status = complain(wf_settings_check(), status);
+    report_end();
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -12,9 +12,15 @@ static void show_provider(const struct wf_provider_facts *facts, void *context)
     char name[sizeof facts->name + 1];
 
     snprintf(name, sizeof name, "%s%s", facts->name, facts->on_request ? "*" : "");
-    printf("  %-16s %-12s %-10s %-9s %5zu %6zu %4zu  %s\n", name, facts->nic,
-           SIZE_TEXT(facts->max_msg), SIZE_TEXT(facts->inject), facts->iov_limit,
-           facts->rma_iov_limit, facts->key_size, *facts->mr_mode ? facts->mr_mode : "none");
+    show_item(json_pack("{ss so sb so so sI sI sI ss}", "provider", facts->name, "nic",
+                        json_text(facts->nic), "on_request", facts->on_request, "max_message",
+                        size_value(facts->max_msg), "inject", size_value(facts->inject),
+                        "iov_limit", (json_int_t)facts->iov_limit, "rma_iov_limit",
+                        (json_int_t)facts->rma_iov_limit, "key_size", (json_int_t)facts->key_size,
+                        "mr_mode", facts->mr_mode),
+              "  %-16s %-12s %-10s %-9s %5zu %6zu %4zu  %s", name, facts->nic,
+              SIZE_TEXT(facts->max_msg), SIZE_TEXT(facts->inject), facts->iov_limit,
+              facts->rma_iov_limit, facts->key_size, *facts->mr_mode ? facts->mr_mode : "none");
     *on_request |= facts->on_request;
 }
 
@@ -23,11 +29,11 @@ int show_providers(void)
     bool on_request = false;
     int result;
 
-    printf("Providers, best first\n  %-16s %-12s %-10s %-9s %5s %6s %4s  %s\n", "provider", "NIC",
-           "message", "inject", "iov", "remote", "key", "mr_mode");
+    show_list("providers", "Providers, best first\n  %-16s %-12s %-10s %-9s %5s %6s %4s  %s",
+              "provider", "NIC", "message", "inject", "iov", "remote", "key", "mr_mode");
     result = wf_provider_each(show_provider, &on_request);
     if (on_request)
-        printf("  * Used only if FI_PROVIDER asks for it.\n");
+        show_item(NULL, "  * Used only if FI_PROVIDER asks for it.");
     return result;
 }
 
@@ -43,24 +49,27 @@ int show_choice(void)
     struct wf_traits fabric;
     int result;
 
-    printf("Choice for this process\n");
+    show_section("choice", "Choice for this process");
     result = wf_provider_choose(0, &provider);
     if (result < 0)
         return result;
     wf_provider_describe(&provider, &facts);
     wf_fabric_describe(&provider, &fabric);
     show_line("provider", "%s", facts.name);
-    show_line("NIC", "%s, on %s", facts.nic, facts.network);
+    show_value(
+        "NIC",
+        json_pack("{soso}", "name", json_text(facts.nic), "network", json_text(facts.network)),
+        "%s, on %s", facts.nic, facts.network);
     show_line("because", "%s", provider.reason);
     show_line("flush", "%s", deliveries[provider.quirks->delivery]);
     show_line("atomics", "%s",
               fabric.has_atomics ? "the provider's, where a window's hints allow"
                                  : "by the target's CPU");
-    show_line("WEFT_CHUNK", "%s", SIZE_TEXT(fabric.costs.chunk));
-    show_line("WEFT_BATCH_MAX", "%s", SIZE_TEXT(fabric.costs.batch_max));
-    show_line("WEFT_COPY_MAX", "%s", SIZE_TEXT(fabric.costs.copy_max));
-    show_line("WEFT_IOVEC_BLOCK", "%s", SIZE_TEXT(fabric.costs.iovec_block));
-    show_line("WEFT_REMOTE_BLOCK", "%s", SIZE_TEXT(fabric.costs.remote_block));
+    show_size("WEFT_CHUNK", fabric.costs.chunk);
+    show_size("WEFT_BATCH_MAX", fabric.costs.batch_max);
+    show_size("WEFT_COPY_MAX", fabric.costs.copy_max);
+    show_size("WEFT_IOVEC_BLOCK", fabric.costs.iovec_block);
+    show_size("WEFT_REMOTE_BLOCK", fabric.costs.remote_block);
     wf_provider_release(&provider);
     return WEFT_OK;
 }

@@ -60,14 +60,17 @@ static int show_iovecs(const struct side *side, int64_t count, int64_t most)
         struct iovec entry;
         size_t entries = 1;
         int result = weft_lower(NULL, count, side->type, &position, INT64_MAX, &entry, &entries);
+        json_t *value;
 
         if (result < 0)
             return result;
-        show_line(shown ? "" : "iovecs", "%zu B at %" PRIdPTR, entry.iov_len,
-                  (intptr_t)entry.iov_base);
+        value = json_pack("{sIsI}", "offset", (json_int_t)(intptr_t)entry.iov_base, "bytes",
+                          (json_int_t)entry.iov_len);
+        show_value(shown ? "" : "iovecs", shown ? value : json_pack("[o]", value),
+                   "%zu B at %" PRIdPTR, entry.iov_len, (intptr_t)entry.iov_base);
     }
     if (shown && position < side->span.bytes)
-        show_line("", "...");
+        show_value("", NULL, "...");
     return WEFT_OK;
 }
 
@@ -88,7 +91,8 @@ static int show_form(const struct side *side, int64_t count)
     return result;
 }
 
-static int show_side(const char *heading, const struct side *side, int64_t count, int64_t iovecs)
+static int show_side(const char *key, const char *heading, const struct side *side, int64_t count,
+                     int64_t iovecs)
 {
     const struct wf_type_facts *facts = wf_facts(side->type);
     int64_t blocks = side->span.bytes ? wf_plan_blocks(side->type, count) : 0, lower, extent;
@@ -96,25 +100,27 @@ static int show_side(const char *heading, const struct side *side, int64_t count
 
     if (result < 0)
         return result;
-    printf("%s: %s\n", heading, side->text);
-    show_line("size", "%" PRId64 " B", facts->size);
+    show_section(key, "%s: %s", heading, side->text);
+    show_value("size", json_integer(facts->size), "%" PRId64 " B", facts->size);
     if (facts->size)
         show_line("elements", "%s",
                   facts->basic < WF_BASIC_COUNT ? wf_basic_name(facts->basic) : "of several types");
-    show_line("bounds", "%" PRId64 " to %" PRId64 ", extent %" PRId64, lower, lower + extent,
-              extent);
-    show_line("true bounds", "%" PRId64 " to %" PRId64, facts->true_lb, facts->true_ub);
+    show_value("bounds", json_pack("[II]", (json_int_t)lower, (json_int_t)lower + extent),
+               "%" PRId64 " to %" PRId64 ", extent %" PRId64, lower, lower + extent, extent);
+    show_value("true bounds",
+               json_pack("[II]", (json_int_t)facts->true_lb, (json_int_t)facts->true_ub),
+               "%" PRId64 " to %" PRId64, facts->true_lb, facts->true_ub);
     show_line("contiguous", "%s",
               facts->dense        ? "yes"
               : facts->contiguous ? "once, but not when repeated"
                                   : "no");
     if (count != 1)
-        printf("%" PRId64 " of them\n", count);
+        show_item(NULL, "%" PRId64 " of them", count);
     if ((result = show_form(side, count)))
         return result;
     if (blocks > 1)
-        show_line("blocks", "%" PRId64 ", of %" PRId64 " B on average", blocks,
-                  side->span.bytes / blocks);
+        show_value("blocks", json_integer(blocks), "%" PRId64 ", of %" PRId64 " B on average",
+                   blocks, side->span.bytes / blocks);
     return show_iovecs(side, count, iovecs);
 }
 
@@ -140,20 +146,24 @@ static void show_paths(struct wf_question question)
         size_t used = strlen(label);
 
         snprintf(label + used, sizeof label - used, "%s%s", used ? ", " : "", verbs[verb]);
-        if (verb + 1 < WF_COUNT(verbs) && strcmp(plans[verb].reason, plans[verb + 1].reason) == 0)
+        if (!report_is_json() && verb + 1 < WF_COUNT(verbs) &&
+            strcmp(plans[verb].reason, plans[verb + 1].reason) == 0)
             continue;
-        show_line(label, "%s: %s", path_text(plans[verb].path), plans[verb].reason);
+        show_value(label,
+                   json_pack("{ssss}", "path", wf_path_name(plans[verb].path), "reason",
+                             plans[verb].reason),
+                   "%s: %s", path_text(plans[verb].path), plans[verb].reason);
         *label = '\0';
     }
 }
 
 static void show_paths_on_host(struct wf_question question)
 {
-    printf("Paths within a host, to an allocated or shared window\n");
+    show_section("host_allocated", "Paths within a host, to an allocated or shared window");
     question.place = WF_PLACE_MAPPED;
     show_paths(question);
 
-    printf("Paths within a host, to a created or dynamic window\n");
+    show_section("host_created", "Paths within a host, to a created or dynamic window");
     question.place = WF_PLACE_HOST;
     question.may_cma = wf_settings()->cma;
     question.cma_block = wf_plan_cma_block();
@@ -170,7 +180,7 @@ static int show_paths_on_fabric(struct wf_question question)
         return result;
     wf_fabric_describe(&provider, &fabric);
     wf_provider_release(&provider);
-    printf("Paths through libfabric's %s, to an allocated window\n", fabric.provider);
+    show_section("fabric", "Paths through libfabric's %s, to an allocated window", fabric.provider);
     question.place = WF_PLACE_FABRIC;
     question.keyed = question.holes_readable = true;
     question.registers_local = fabric.registers_local;
@@ -187,11 +197,12 @@ static int show_transfer(const struct transfer *transfer, int64_t iovecs)
     struct wf_question question;
     int result;
 
-    if ((result = show_side(same ? "Layout" : "Origin", origin, count, iovecs)) ||
-        (!same && (result = show_side("Target", target, count, iovecs))))
+    if ((result = show_side("origin", same ? "Layout" : "Origin", origin, count, iovecs)) ||
+        ((!same || report_is_json()) &&
+         (result = show_side("target", "Target", target, count, iovecs))))
         return result;
     if (!origin->span.bytes) {
-        printf("No path: the transfer holds no data\n");
+        show_item(NULL, "No path: the transfer holds no data");
         return WEFT_OK;
     }
     question = (struct wf_question){.bytes = origin->span.bytes,

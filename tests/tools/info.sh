@@ -30,6 +30,22 @@ has out '^  canonical form +1000 x \(12 B\) every 32 at 4$' 1
 has out '^  kernel +memcpy' 0
 has out ' 12 B at (4|36|68)$' 2
 
+# Python's parser is the judge of the JSON.
+holds() {
+    python3 -c 'import json, sys; d = json.load(open("out")); sys.exit(not eval(sys.argv[1]))' "$1" ||
+        fail "not true of the JSON: $1"
+}
+needs python3
+exits 0 env WEFT_CHUNK=8k WEFT_JOB_KEY=private "$info" --json
+holds 'd["format_version"] == 1 and d["build"]["weft"]["interface"] > 0 and "errors" not in d'
+holds 'd["providers"][0]["iov_limit"] > 0 and d["choice"]["weft_chunk"] == 8192'
+holds '{s["name"]: s["value"] for s in d["settings"] if s["set"]}["WEFT_JOB_KEY"] == "(hidden)"'
+exits 0 "$info" --json --iovecs 2 'vector(3, 1, 2, int)' 'double -> 2 * float'
+holds 'd["layouts"][0]["target"]["iovecs"] == [{"offset": n, "bytes": 4} for n in (0, 8)]'
+holds 'd["layouts"][1]["origin"]["size"] == 8 and "path" in d["layouts"][1]["fabric"]["get"]'
+exits 1 env FI_PROVIDER=$'"ab\\\377' "$info" --json
+holds 'any("\"ab\\?" in error for error in d["errors"]) and d["settings"]'
+
 exits 0 "$info" 'vector(1G, 1, 2, int)' '0 * int'
 has out '^  blocks +1073741824, of 4 B' 1
 has out '^No path' 1
