@@ -10,3 +10,12 @@ dist-hook:
 	(cd $(top_srcdir) && printf '%s\n' $(BUILD_LITTER) | \
 		tar -cf "$$archive" --mode=u+w --exclude-from=- $(DIST_TREES)) && \
 	tar -xf "$$archive" --no-same-owner --skip-old-files -C "$(distdir)"
+
+modulefiledir = $(datadir)/modulefiles/weft
+modulefile_DATA = packaging/$(VERSION)
+CLEANFILES += $(modulefile_DATA)
+
+$(modulefile_DATA): packaging/weft.modulefile.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) packaging && sed -e 's|[@]VERSION@|$(VERSION)|' -e 's|[@]bindir@|$(bindir)|' \
+		-e 's|[@]libdir@|$(libdir)|' -e 's|[@]mandir@|$(mandir)|' \
+		-e 's|[@]pkgconfigdir@|$(pkgconfigdir)|' $(srcdir)/packaging/weft.modulefile.in >$@
