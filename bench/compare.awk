@@ -1,5 +1,6 @@
 # Joins weft-bench's CSV files into the table that bench/compare prints. Contestants below `peers`
-# are MPIs, and the next is Weft. Fails if Weft lacks a row or got one wrong.
+# are MPIs, and the next is Weft. Fails if Weft lacks a row or got one wrong. Rows that move no data,
+# or that pack it by hand, get no ratio.
 
 function split_cells(line, cells,    parts, count, i) {
     count = split(line, parts, "\"")
@@ -13,7 +14,7 @@ function split_cells(line, cells,    parts, count, i) {
 }
 
 function cell(name) {
-    return cells[column[name]]
+    return name in column ? cells[column[name]] : ""
 }
 
 function unless(name, usual) {
@@ -24,9 +25,11 @@ function row_name(    name) {
     name = cell("op") == "" ? cell("test") : cell("op") "/" cell("layout")
     if (cell("layout") ~ /^(flat|halo|strided)/ || cell("test") == "create")
         name = name "-" cell("bytes")
-    if (cell("block") > 0)
+    if (cell("block") + 0 > 0)
         name = name "/" cell("block") "of" cell("stride")
-    if (cell("depth") > 1)
+    if (cell("test") ~ /^(threads|regions)$/)
+        name = name "/" cell("test")
+    if (cell("depth") + 0 > 1)
         name = name "x" cell("depth")
     if (cell("test") == "fresh-types")
         name = name "/fresh"
@@ -44,18 +47,41 @@ split_cells($0, cells) >= column["data"] {
     name = row_name()
     if (!(name in kind)) {
         names[++rows] = name
-        kind[name] = cell("title")
+        halo = cell("pattern") == "halo"
+        kind[name] = cell("title") (halo ? " by " cell("sync") : "")
+        # An MPI may exchange a halo in any way, sends included.
+        job[name] = halo ? cell("op") cell("bytes") cell("window") : name
+        counts[name] = cell("data") != "none" && cell("method") != "hand"
         width = length(name) > width ? length(name) : width
     }
     key = name SUBSEP contestant
     if (cell("data") == "wrong")
         wrong[key] = 1
-    if (!(key in time) || cell("median_us") + 0 < time[key])
-        time[key] = cell("median_us") + 0
+    turns[key]++
+    turn_logs[key] += log(cell("median_us"))
+    if (cell("median_us") + 0 > slowest[key] + 0)
+        slowest[key] = cell("median_us") + 0
 }
 
 function usable(key) {
-    return (key in time) && !(key in wrong)
+    return (key in turns) && !(key in wrong)
+}
+
+# The geometric mean of the turns, less the slowest. The best turn would measure luck.
+function time(key) {
+    return turns[key] == 1 ? slowest[key] : exp((turn_logs[key] - log(slowest[key])) / (turns[key] - 1))
+}
+
+# The fastest MPI's time for any row that does the same job.
+function best_rival(name,    row, n, key, best) {
+    for (row = 1; row <= rows; row++) {
+        for (n = 0; n < peers && job[names[row]] == job[name]; n++) {
+            key = names[row] SUBSEP n
+            if (usable(key) && (!best || time(key) < best))
+                best = time(key)
+        }
+    }
+    return best
 }
 
 function note_ratio(title, ratio) {
@@ -76,17 +102,15 @@ END {
     printf " %9s\n", "ratio"
     for (row = 1; row <= rows; row++) {
         printf format, names[row]
-        best = 0
         for (n = 0; n <= peers; n++) {
             key = names[row] SUBSEP n
-            printf " %11s", usable(key) ? sprintf("%.3f", time[key]) : (key in wrong) ? "WRONG" : "-"
-            if (n < peers && usable(key) && (!best || time[key] < best))
-                best = time[key]
+            printf " %11s", usable(key) ? sprintf("%.3f", time(key)) : (key in wrong) ? "WRONG" : "-"
         }
         failed = failed || !usable(key)
-        if (best && usable(key)) {
-            printf " %9.2f", best / time[key]
-            note_ratio(kind[names[row]], best / time[key])
+        best = best_rival(names[row])
+        if (best && usable(key) && counts[names[row]]) {
+            printf " %9.2f", best / time(key)
+            note_ratio(kind[names[row]], best / time(key))
         }
         printf "\n"
     }
