@@ -3,6 +3,7 @@
 bin_PROGRAMS += bench/weft-bench
 bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/commands/commands.h \
+	bench/commands/diff.c \
 	bench/commands/plot.c \
 	bench/commands/run.c \
 	bench/commands/tune.c \
@@ -12,6 +13,7 @@ bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/measure/check.c bench/measure/check.h \
 	bench/measure/machine.c bench/measure/machine.h \
 	bench/measure/races.c bench/measure/races.h \
+	bench/measure/regions.c bench/measure/regions.h \
 	bench/measure/step.c bench/measure/step.h \
 	bench/measure/timing.c bench/measure/timing.h \
 	bench/measure/trial.c bench/measure/trial.h \
@@ -29,7 +31,8 @@ bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/workload/layout.c bench/workload/layout.h \
 	bench/workload/options.c bench/workload/options.h \
 	bench/workload/pattern.c bench/workload/pattern.h \
-	bench/workload/presets.c bench/workload/presets.h
+	bench/workload/presets.c bench/workload/presets.h \
+	bench/workload/usage.c
 bench_weft_bench_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src -iquote $(top_srcdir)/bench \
 	-iquote $(top_srcdir)/tools $(JANSSON_CFLAGS)
 bench_weft_bench_LDADD = libweft.la $(JANSSON_LIBS) $(CSV_LIBS) -lm

@@ -8,8 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#define COMMAND_CHOICES "tune|validate|plot"
-enum command { COMMAND_TUNE, COMMAND_VALIDATE, COMMAND_PLOT, COMMAND_TESTS };
+#define COMMAND_CHOICES "tune|validate|plot|diff"
+enum command { COMMAND_TUNE, COMMAND_VALIDATE, COMMAND_PLOT, COMMAND_DIFF, COMMAND_TESTS };
+
+static bool reads_files(int64_t command)
+{
+    return command == COMMAND_PLOT || command == COMMAND_DIFF;
+}
 
 static enum command find_command(const struct options *options)
 {
@@ -18,7 +23,7 @@ static enum command find_command(const struct options *options)
     for (int i = 0; i < options->word_count; i++) {
         if (!wf_parse_choice(options->words[i], COMMAND_CHOICES, &command))
             continue;
-        if (command == COMMAND_PLOT ? i > 0 : options->word_count > 1)
+        if (reads_files(command) ? i > 0 : options->word_count > 1)
             refuse("%s cannot be combined with a test", options->words[i]);
         else if (command != COMMAND_PLOT && (options->output || options->format != FORMAT_TABLE))
             refuse("%s writes no result file: redirect its output", options->words[i]);
@@ -64,6 +69,10 @@ static int run_together(enum command command, const struct options *options)
     weft_team *team = NULL;
     int status;
 
+#ifdef BENCH_ON_MPI
+    for (int i = 0; i < options->word_count; i++)
+        mpi_needs_threads |= wf_parse_choice(options->words[i], "threads", &(int64_t){0});
+#endif
     if (weft_init(NULL) < 0 || weft_team_world(&team) < 0) {
         if (!refusal())
             fail_to_start();
@@ -95,8 +104,8 @@ int main(int argc, char **argv)
             options_usage(stdout);
         else if (launcher_rank() <= 0)
             printf("weft-bench %s\n", PACKAGE_VERSION);
-    } else if (command == COMMAND_PLOT) {
-        status = refusal() ? EXIT_USAGE : run_plot(&options);
+    } else if (reads_files(command)) {
+        status = refusal() ? EXIT_USAGE : (command == COMMAND_PLOT ? run_plot : run_diff)(&options);
         print_refusal();
     } else {
         status = run_together(command, &options);

@@ -10,7 +10,8 @@ int run_tests(weft_team *team, const struct machine *machine, const struct optio
 int run_tuning(weft_team *team, const struct machine *machine, const struct options *options);
 int run_validation(weft_team *team, const struct machine *machine, const struct options *options);
 
-/* Needs no team. */
+/* These need no team. */
+int run_diff(const struct options *options);
 int run_plot(const struct options *options);
 
 #endif

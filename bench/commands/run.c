@@ -3,12 +3,13 @@
 #include "commands/commands.h"
 #include "common/world.h"
 #include "measure/check.h"
-#include "measure/timing.h"
+#include "measure/regions.h"
 #include "measure/variants.h"
 #include "results/table.h"
 #include "results/writer.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,8 @@ struct run {
 
 /* What came of one variant, for each method. */
 struct outcome {
-    struct timing timing;
+    struct timing timing; /* of the best round */
+    double worst_median;
     char path[PATH_TEXT];
     bool wrong;
 };
@@ -63,7 +65,8 @@ static struct row describe_variant(const struct run *run, const struct variant *
     row.text[COLUMN_TARGET] = job->busy ? "computing" : "waiting";
     if (job->test == TEST_SYNC)
         return row;
-    row.text[COLUMN_OP] = choice_name(OP_CHOICES, variant->op);
+    row.text[COLUMN_OP] = job->test == TEST_REGIONS ? choice_name(PHASE_CHOICES, variant->phase)
+                                                    : choice_name(OP_CHOICES, variant->op);
     row.text[COLUMN_LAYOUT] = variant->layout.name;
     row.text[COLUMN_SWEEP] = variant->layout.sweep;
     row.number[COLUMN_BLOCK] = (double)variant->layout.block;
@@ -82,6 +85,7 @@ static void add_outcome(struct row *row, enum method method, const struct outcom
     row->text[COLUMN_DATA] = outcome->wrong ? "wrong" : timing->transfers ? "correct" : "none";
     row->number[COLUMN_STEPS] = (double)timing->steps;
     row->number[COLUMN_MEDIAN] = timing->median;
+    row->number[COLUMN_WORST_MEDIAN] = outcome->worst_median;
     row->number[COLUMN_MIN] = timing->least;
     row->number[COLUMN_P99] = timing->tail;
     row->number[COLUMN_MEAN] = timing->mean;
@@ -105,6 +109,7 @@ static void keep_best(struct outcome *outcome, struct timing timing)
 {
     if (!outcome->timing.steps || timing.median < outcome->timing.median)
         outcome->timing = timing;
+    outcome->worst_median = fmax(outcome->worst_median, timing.median);
 }
 
 static void check_method(struct trial *trial, enum method method, struct outcome *outcome)
@@ -163,6 +168,12 @@ static void try_creation(weft_team *team, const struct variant *variant, struct 
             keep_best(&outcomes[method], measure_creation(team, variant));
 }
 
+static void try_regions(weft_team *team, const struct variant *variant, struct outcome *outcome)
+{
+    for (int64_t round = 0; round < variant->job->rounds; round++)
+        keep_best(outcome, measure_regions(team, variant, &outcome->wrong));
+}
+
 static void begin_table(struct run *run, size_t first)
 {
     const struct variant *list = run->variants.list + first;
@@ -191,6 +202,8 @@ static void run_variant(struct run *run, size_t index)
     progress_show(index, run->variants.count, variant->job->title);
     if (variant->job->test == TEST_CREATE)
         try_creation(run->team, variant, outcomes);
+    else if (variant->job->test == TEST_REGIONS)
+        try_regions(run->team, variant, &outcomes[METHOD_AUTO]);
     else
         try_transfers(run->team, variant, outcomes);
     progress_clear();

@@ -19,6 +19,7 @@ struct machine {
 
 #ifdef BENCH_ON_MPI
 const char *mpi_library(void);
+extern bool mpi_needs_threads; /* which slow some MPIs down, so only one test asks for them */
 #endif
 
 /* Collective. */

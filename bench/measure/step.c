@@ -2,6 +2,9 @@
 
 #include "common/world.h"
 
+#include <pthread.h>
+#include <string.h>
+
 static void accumulate_fresh_types(weft_win *win, const struct call *call)
 {
     static const int64_t sizes[] = {64, 64}, subsizes[] = {16, 16}, starts[] = {0, 0};
@@ -176,21 +179,57 @@ static void stage_target(const struct trial *trial, hand_loop *loop)
     }
 }
 
-/* An empty epoch the other way round says "unpacked" after a put, and "pack" before a get. */
+/* With staging this is one epoch, whose post says "packed" for a get and "unpacked" for a put. */
 static void transfer_by_hand(const struct trial *trial)
 {
     if (trial->variant->op == OP_PUT) {
         stage_origin(trial, hand_pack);
         transfer(trial);
         stage_target(trial, hand_unpack);
-    }
-    if (trial->staged)
-        with_pscw(trial, &trial->out, &trial->in, 0);
-    if (trial->variant->op == OP_GET) {
+    } else {
         stage_target(trial, hand_pack);
         transfer(trial);
         stage_origin(trial, hand_unpack);
     }
+}
+
+/* Thread number `index` has that one of the transfers on each link. */
+struct thread {
+    pthread_t id;
+    const struct trial *trial;
+    int64_t index, steps;
+};
+
+static void *run_thread(void *context)
+{
+    const struct thread *thread = context;
+    const struct trial *trial = thread->trial;
+    int (*flush)(weft_win *, int) =
+        trial->sync == SYNC_FLUSH ? weft_win_flush : weft_win_flush_local;
+
+    for (int64_t step = 0; step < thread->steps; step++) {
+        for (int64_t i = thread->index; i < (int64_t)trial->out.count; i += trial->variant->depth) {
+            must(issue_one(trial, trial->variant->op, &trial->calls[i]));
+            must(flush(trial->window.win, trial->calls[i].target));
+        }
+    }
+    return NULL;
+}
+
+static void take_in_threads(const struct trial *trial, int64_t steps)
+{
+    struct thread threads[THREADS_MAX];
+    int64_t count = trial->variant->depth;
+
+    for (int64_t i = 0; i < count; i++) {
+        int error;
+
+        threads[i] = (struct thread){.trial = trial, .index = i, .steps = steps};
+        if ((error = pthread_create(&threads[i].id, NULL, run_thread, &threads[i])))
+            die("cannot start a thread: %s", strerror(error));
+    }
+    for (int64_t i = 0; i < count; i++)
+        pthread_join(threads[i].id, NULL);
 }
 
 static bool holds_lock(const struct trial *trial)
@@ -220,6 +259,10 @@ void steps_take(struct trial *trial, int64_t count)
 {
     if (trial_is_passive(trial) && !trial->out.peer_count)
         return;
+    if (trial->variant->job->test == TEST_THREADS) {
+        take_in_threads(trial, count);
+        return;
+    }
     for (int64_t i = 0; i < count; i++) {
         if (trial->by_hand)
             transfer_by_hand(trial);

@@ -56,7 +56,7 @@ static int by_value(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static struct timing summarise(double *samples, int64_t count, int64_t batch)
+struct timing timing_summarise(double *samples, int64_t count, int64_t batch)
 {
     double sum = 0;
 
@@ -74,7 +74,9 @@ static struct timing sample(const struct subject *subject, double step_ns)
 {
     const struct job *job = subject->job;
     int64_t steps = job->iterations ? job->iterations : (int64_t)((double)job->time / step_ns);
-    int64_t batch = wf_max((int64_t)(SAMPLE_NS / step_ns), steps / SAMPLES_MOST) + 1;
+    /* Each sample starts its threads anew, and must be long beside that. */
+    int64_t sample_ns = job->test == TEST_THREADS ? job->time / SAMPLES_LEAST : SAMPLE_NS;
+    int64_t batch = wf_max((int64_t)((double)sample_ns / step_ns), steps / SAMPLES_MOST) + 1;
     int64_t least = job->busy || job->iterations || step_ns > (double)job->time ? 1 : SAMPLES_LEAST;
     bool deadline = !subject->in_step && (job->busy || !job->iterations);
     int64_t most, count = 0, start = wf_now();
@@ -86,7 +88,7 @@ static struct timing sample(const struct subject *subject, double step_ns)
     samples = allocate((size_t)most, sizeof *samples);
     while (count < most && !(deadline && count >= least && wf_now() - start > job->time))
         samples[count++] = (double)timed(subject, batch) / (double)batch / 1e3;
-    timing = summarise(samples, count, batch);
+    timing = timing_summarise(samples, count, batch);
     free(samples);
     return timing;
 }
@@ -96,7 +98,7 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-static struct timing slowest(weft_team *team, struct timing mine)
+struct timing timing_of_slowest(weft_team *team, struct timing mine)
 {
     struct timing *all = team_gather(team, &mine, sizeof mine), worst = {0};
 
@@ -122,7 +124,7 @@ static struct timing measure(const struct subject *subject)
         compute_for(subject->origin ? job->time / 4 : 2 * job->time);
     if (subject->origin || subject->in_step)
         mine = sample(subject, step_ns);
-    return slowest(subject->team, subject->origin ? mine : (struct timing){0});
+    return timing_of_slowest(subject->team, subject->origin ? mine : (struct timing){0});
 }
 
 static void take_steps(void *trial, int64_t steps)

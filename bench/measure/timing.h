@@ -1,4 +1,4 @@
-/* Timing. Both calls are collective and give every rank the same figures. */
+/* Timing. Calls with a team are collective, and give every rank the same figures. */
 #ifndef BENCH_TIMING_H
 #define BENCH_TIMING_H
 
@@ -10,6 +10,10 @@ struct timing {
     int64_t steps;     /* that were timed */
     int64_t transfers; /* in one step, by all ranks */
 };
+
+/* Sorts `count` samples, each of them the mean of `batch` steps. */
+struct timing timing_summarise(double *samples, int64_t count, int64_t batch);
+struct timing timing_of_slowest(weft_team *team, struct timing mine);
 
 struct timing measure_trial(struct trial *trial);
 

@@ -12,8 +12,9 @@ struct variant {
     enum flavor flavor;
     enum sync sync;
     enum pattern pattern;
+    enum phase phase;
     struct layout layout;
-    int64_t depth;   /* transfers on each link in a step; 0 times synchronisation alone */
+    int64_t depth;   /* transfers on each link in a step; or threads, or regions */
     int64_t methods; /* those of the job's that apply */
 };
 

@@ -15,6 +15,8 @@ enum skip {
     SKIP_ELEMENT,
     SKIP_HAND,
     SKIP_BUSY,
+    SKIP_THREADS,
+    SKIP_REGIONS,
     SKIP_STRIDE,
     SKIP_SENSELESS = SKIP_STRIDE,
     SKIP_ALONE,
@@ -31,6 +33,8 @@ static const char *const skip_reasons[] = {
     [SKIP_ELEMENT] = "sums need one of uint8, int32, int64, float or double throughout a layout",
     [SKIP_HAND] = "packing by hand applies to put and get, with a target that is not busy",
     [SKIP_BUSY] = "a computing target needs passive-target synchronisation and one-way traffic",
+    [SKIP_THREADS] = "threads complete by flush or flush_local, and do not pack by hand",
+    [SKIP_REGIONS] = "the regions test has its own operation, window, synchronisation and pattern",
     [SKIP_STRIDE] = "a stride must be longer than its block",
     [SKIP_ALONE] = "a computing target needs a second rank",
     [SKIP_SHARED] = "shared windows need all ranks on one host",
@@ -54,10 +58,41 @@ static bool skip(struct lister *lister, enum skip why)
     return true;
 }
 
+static struct range with_defaults(struct range range, int64_t least, int64_t most)
+{
+    if (!range.most)
+        range.most = wf_max(range.least, most);
+    if (!range.least)
+        range.least = wf_min(range.most, least);
+    return range;
+}
+
+static void append(struct lister *lister)
+{
+    struct variants *variants = lister->variants;
+
+    variants->list = grow(variants->list, variants->count, sizeof *variants->list);
+    variants->list[variants->count++] = lister->next;
+}
+
+/* A variant for each number of threads or regions in the range, up to `most`. */
+static void append_each(struct lister *lister, struct range range, int64_t most, const char *unit)
+{
+    struct variant *next = &lister->next;
+
+    for (next->depth = range.least; next->depth <= range.most; next->depth *= next->job->factor) {
+        snprintf(next->layout.sweep, sizeof next->layout.sweep, "%" PRId64 " %s%s", next->depth,
+                 unit, next->depth == 1 ? "" : "s");
+        if (next->depth <= most)
+            append(lister);
+        else
+            skip(lister, SKIP_MEMORY);
+    }
+}
+
 static bool add(struct lister *lister)
 {
     struct variant *variant = &lister->next;
-    struct variants *variants = lister->variants;
     const struct layout *layout = &variant->layout;
     const struct job *job = variant->job;
     int lanes = layout->faces > 1 ? 1 : pattern_lanes(variant->pattern, lister->machine->ranks);
@@ -73,18 +108,12 @@ static bool add(struct lister *lister)
     variant->depth = wf_min(job->depth, job->memory / lanes / layout_span(layout));
     if (job->test == TEST_SYNC || job->test == TEST_CREATE)
         variant->depth = 0;
-    variants->list = grow(variants->list, variants->count, sizeof *variants->list);
-    variants->list[variants->count++] = *variant;
+    if (job->test == TEST_THREADS)
+        append_each(lister, with_defaults(job->threads, 1, 4),
+                    job->memory / lanes / layout_span(layout), "thread");
+    else
+        append(lister);
     return true;
-}
-
-static struct range with_defaults(struct range range, int64_t least, int64_t most)
-{
-    if (!range.most)
-        range.most = wf_max(range.least, most);
-    if (!range.least)
-        range.least = wf_min(range.most, least);
-    return range;
 }
 
 static bool add_to_sweep(struct lister *lister, int64_t size, struct stride rule)
@@ -146,6 +175,13 @@ static bool add_layouts(struct lister *lister)
     struct variant *variant = &lister->next;
     const struct job *job = variant->job;
 
+    if (job->test == TEST_REGIONS) {
+        if (!layout_word(&variant->layout))
+            return false;
+        for (variant->phase = 0; variant->phase < PHASE_COUNT; variant->phase++)
+            append_each(lister, with_defaults(job->regions, 20, 2000), INT64_MAX, "region");
+        return true;
+    }
     if (variant->op >= OP_FETCH_AND_OP || job->test == TEST_SYNC)
         return layout_word(&variant->layout) && add(lister);
     if (variant->pattern == PATTERN_HALO) {
@@ -164,16 +200,25 @@ static bool add_layouts(struct lister *lister)
 
 static enum skip obstacle(const struct variant *variant, const struct machine *machine)
 {
+    const struct job *job = variant->job;
     bool one_way = variant->pattern == PATTERN_PAIRS || variant->pattern == PATTERN_ONE_TO_ALL ||
                    variant->pattern == PATTERN_ALL_TO_ONE;
 
+    if (job->test == TEST_THREADS &&
+        (variant->sync > SYNC_FLUSH_LOCAL || job->methods & BIT(METHOD_HAND)))
+        return SKIP_THREADS;
+    if (job->test == TEST_REGIONS &&
+        (variant->op != OP_PUT || variant->flavor != FLAVOR_DYNAMIC ||
+         variant->sync != SYNC_FLUSH || variant->pattern != PATTERN_RING ||
+         job->methods != BIT(METHOD_AUTO)))
+        return SKIP_REGIONS;
     if (variant->sync == SYNC_REQUEST && variant->op >= OP_FETCH_AND_OP)
         return SKIP_REQUEST;
     if (variant->pattern == PATTERN_HALO && variant->op > OP_ACCUMULATE)
         return SKIP_HALO;
-    if (variant->job->busy && (variant->sync >= SYNC_PSCW || !one_way))
+    if (job->busy && (variant->sync >= SYNC_PSCW || !one_way))
         return SKIP_BUSY;
-    if (variant->job->busy && machine->ranks == 1)
+    if (job->busy && machine->ranks == 1)
         return SKIP_ALONE;
     if (variant->flavor == FLAVOR_SHARED && machine->hosts > 1)
         return SKIP_SHARED;

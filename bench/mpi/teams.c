@@ -32,10 +32,16 @@ const char *mpi_library(void)
     return text;
 }
 
+bool mpi_needs_threads;
+
 int weft_init(const struct weft_host *host)
 {
+    int wanted = mpi_needs_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, provided;
+
     (void)host;
-    MPI_Init(NULL, NULL);
+    MPI_Init_thread(NULL, NULL, wanted, &provided);
+    if (provided < wanted)
+        return wf_fail(WEFT_ERR_SYSTEM, "this MPI lacks MPI_THREAD_MULTIPLE");
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     return checked(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
 }

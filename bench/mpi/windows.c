@@ -74,6 +74,11 @@ int weft_win_attach(weft_win *win, void *base, int64_t size)
     return checked(MPI_Win_attach(win->mpi, base, size));
 }
 
+int weft_win_detach(weft_win *win, const void *base)
+{
+    return checked(MPI_Win_detach(win->mpi, base));
+}
+
 int weft_win_shared_query(weft_win *win, int rank, int64_t *size, int64_t *disp_unit, void **base)
 {
     MPI_Aint bytes = 0;

@@ -52,7 +52,7 @@ static enum column y_column(const struct point *point)
 {
     const char *test = row_text(point->row, COLUMN_TEST);
 
-    if (strcmp(test, "rate") == 0)
+    if (strcmp(test, "rate") == 0 || strcmp(test, "threads") == 0)
         return COLUMN_RATE;
     if (strcmp(test, "bandwidth") == 0 || (is_strided(point->row) && point->on_curve))
         return COLUMN_BANDWIDTH;

@@ -38,6 +38,7 @@ const struct column_kind columns[COLUMN_COUNT] = {
     [COLUMN_BINDING] = {"binding", false},
     [COLUMN_SETTINGS] = {"settings", false},
     [COLUMN_DATE] = {"date", false},
+    [COLUMN_WORST_MEDIAN] = {"worst_median_us", true},
 };
 
 bool row_same(const struct row *a, const struct row *b, enum column column)

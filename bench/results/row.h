@@ -46,6 +46,7 @@ enum column {
     COLUMN_BINDING,
     COLUMN_SETTINGS,
     COLUMN_DATE,
+    COLUMN_WORST_MEDIAN,
     COLUMN_COUNT,
 };
 

@@ -37,9 +37,9 @@ void table_describe_machine(const struct machine *machine)
 
 static enum column main_figure(const struct job *job)
 {
-    return job->test == TEST_BANDWIDTH ? COLUMN_BANDWIDTH
-           : job->test == TEST_RATE    ? COLUMN_RATE
-                                       : COLUMN_MEDIAN;
+    return job->test == TEST_BANDWIDTH                           ? COLUMN_BANDWIDTH
+           : job->test == TEST_RATE || job->test == TEST_THREADS ? COLUMN_RATE
+                                                                 : COLUMN_MEDIAN;
 }
 
 static const char *heading_of(enum column figure)
@@ -59,6 +59,13 @@ static bool shows_ratio(const struct table *table)
     return table->methods & BIT(METHOD_AUTO) && table->methods & FORCED_METHODS;
 }
 
+static const char *trait_name(const struct table *table, enum column column, const char *usual)
+{
+    if (column == COLUMN_DEPTH && table->job->test >= TEST_THREADS)
+        return table->job->test == TEST_THREADS ? "Threads" : "Regions";
+    return usual;
+}
+
 /* With no row, the headings. */
 static void print_traits(const struct table *table, const struct row *row)
 {
@@ -70,7 +77,7 @@ static void print_traits(const struct table *table, const struct row *row)
             printf("  %*.0f", width, row->number[column]);
         else if (width)
             printf("  %*s", columns[column].numeric ? width : -width,
-                   row ? row_text(row, column) : traits[i].heading);
+                   row ? row_text(row, column) : trait_name(table, column, traits[i].heading));
     }
 }
 
@@ -102,7 +109,8 @@ static void print_title(const struct table *table, const struct row *row)
         if (*row_text(row, column))
             printf("%s %s %s", separator, columns[column].name, row_text(row, column));
         else if (row->number[column] > 1)
-            printf("%s %s %.0f", separator, columns[column].name, row->number[column]);
+            printf("%s %s %.0f", separator, trait_name(table, column, columns[column].name),
+                   row->number[column]);
         else
             continue;
         separator = ",";

@@ -5,8 +5,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TEST_CHOICES "latency|bandwidth|rate|sync|create|fresh-types"
-enum test { TEST_LATENCY, TEST_BANDWIDTH, TEST_RATE, TEST_SYNC, TEST_CREATE, TEST_FRESH_TYPES };
+#define TEST_CHOICES "latency|bandwidth|rate|sync|create|fresh-types|threads|regions"
+enum test {
+    TEST_LATENCY,
+    TEST_BANDWIDTH,
+    TEST_RATE,
+    TEST_SYNC,
+    TEST_CREATE,
+    TEST_FRESH_TYPES,
+    TEST_THREADS,
+    TEST_REGIONS,
+};
+
+/* Of the regions test. */
+#define PHASE_CHOICES "attach|first_get|get|detach"
+enum phase { PHASE_ATTACH, PHASE_FIRST_GET, PHASE_GET, PHASE_DETACH, PHASE_COUNT };
 
 #define OP_CHOICES "put|get|accumulate|get_accumulate|fetch_and_op|compare_and_swap"
 enum op { OP_PUT, OP_GET, OP_ACCUMULATE, OP_GET_ACCUMULATE, OP_FETCH_AND_OP, OP_COMPARE_AND_SWAP };
@@ -63,7 +76,11 @@ struct range {
     int64_t least, most;
 };
 
-enum { JOB_LIST_MAX = 64, SPAN_MAX = 1 << 30 /* bytes that one layout may span */ };
+enum {
+    JOB_LIST_MAX = 64,
+    THREADS_MAX = 256,
+    SPAN_MAX = 1 << 30 /* bytes that one layout may span */
+};
 
 struct job {
     const char *title;
@@ -72,7 +89,7 @@ struct job {
     const char *layouts[JOB_LIST_MAX];
     struct stride strides[JOB_LIST_MAX];
     int layout_count, stride_count;
-    struct range sizes, blocks, edges;
+    struct range sizes, blocks, edges, threads, regions;
     int64_t factor;             /* between neighbours in a range */
     int64_t depth, memory;      /* operations to a target in a step, and the bytes they may span */
     int64_t iterations, warmup; /* steps; 0 leaves them to `time` */

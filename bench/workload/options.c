@@ -16,6 +16,8 @@ enum {
     OPTION_BLOCKS,
     OPTION_STRIDE,
     OPTION_EDGE,
+    OPTION_THREADS,
+    OPTION_REGIONS,
     OPTION_FACTOR,
     OPTION_TIME,
     OPTION_ROUNDS,
@@ -25,6 +27,7 @@ enum {
     OPTION_LABEL,
     OPTION_PROGRESS,
     OPTION_TIMEOUT,
+    OPTION_TOLERANCE,
     OPTION_COMMAND,
 };
 
@@ -47,6 +50,8 @@ static const struct option long_options[] = {
     {"blocks", required_argument, NULL, OPTION_BLOCKS},
     {"stride", required_argument, NULL, OPTION_STRIDE},
     {"edge", required_argument, NULL, OPTION_EDGE},
+    {"threads", required_argument, NULL, OPTION_THREADS},
+    {"regions", required_argument, NULL, OPTION_REGIONS},
     {"factor", required_argument, NULL, OPTION_FACTOR},
     {"time", required_argument, NULL, OPTION_TIME},
     {"rounds", required_argument, NULL, OPTION_ROUNDS},
@@ -56,63 +61,11 @@ static const struct option long_options[] = {
     {"label", required_argument, NULL, OPTION_LABEL},
     {"progress", required_argument, NULL, OPTION_PROGRESS},
     {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
     {"validate", no_argument, NULL, OPTION_COMMAND},
     {"tune", no_argument, NULL, OPTION_COMMAND},
     {0},
 };
-
-void options_usage(FILE *stream)
-{
-    fputs(
-        "Usage: LAUNCHER weft-bench [TEST...] [OPTION...]\n"
-        "       weft-bench plot FILE... [--output PICTURE]\n"
-        "Measures one-sided communication, and checks the data that it moves.\n\n"
-        "Tests:\n"
-        "  survey       a little of everything, in under a minute (the default)\n"
-        "  latency      one operation and its synchronisation\n"
-        "  bandwidth    a window of operations, then one synchronisation; bibw: both ways\n"
-        "  rate         the same with 8 bytes, as messages a second\n"
-        "  halo         a 3-D halo exchange among all ranks\n"
-        "  sweep        the planner's choice beside each forced path, by block size\n"
-        "  sync         synchronisation alone\n"
-        "  create       creating and freeing a window\n"
-        "  fresh-types  an accumulate whose datatypes are built for it\n"
-        "  comparison   the rows on which Weft is compared with MPI libraries\n"
-        "  tune         finds the crossovers between paths, and prints them as settings\n"
-        "  validate     checks that this cluster moves data correctly (also --validate)\n\n"
-        "What to run (each takes a list with commas, or all):\n"
-        "  -o, --op           " OP_CHOICES "\n"
-        "  -w, --win-options  " FLAVOR_CHOICES "\n"
-        "  -s, --sync-option  " SYNC_CHOICES "\n"
-        "  -p, --pattern      " PATTERN_CHOICES "\n"
-        "      --path         " METHOD_CHOICES "\n"
-        "  -l, --layout       flat, strided, strided-origin, strided-target, shapes, one of the\n"
-        "                     shapes below, or 'TEXT' or 'ORIGIN -> TARGET' as in weft-layout(7)\n"
-        "Sizes:\n"
-        "  -m, --message-size [MIN:]MAX  bytes in a flat or strided transfer\n"
-        "      --blocks [MIN:]MAX        bytes in a block of a strided layout (4:1M)\n"
-        "      --stride LIST             2x the block (the default), a gap such as +64, or 4k\n"
-        "      --edge [MIN:]MAX          cells along a rank's cube in a halo (8:128)\n"
-        "      --factor N                from one size to the next (2)\n"
-        "  -W, --window-size N           operations to a target in a step (bandwidth: 64)\n"
-        "  -M, --mem-limit BYTES         the most that a buffer or a window may span (64M)\n"
-        "Timing:\n"
-        "      --time TIME               to measure each figure for (100ms)\n"
-        "  -i, --iterations N            a fixed number of steps instead\n"
-        "  -x, --warmup N                more steps before the clock starts\n"
-        "      --rounds N                repeat, the paths taking turns; the best median counts\n"
-        "      --busy                    targets compute, and make no calls\n"
-        "      --timeout TIME            validate fails a check that takes longer (120s)\n"
-        "Output:\n"
-        "      --format table|csv|json   for standard output\n"
-        "      --output FILE             also write FILE.csv or FILE.json\n"
-        "      --label TEXT              names this run in files and plots\n"
-        "      --progress auto|always|never\n"
-        "  -h, --help    -v, --version\n\nShapes:\n",
-        stream);
-    for (const struct shape *shape = shapes; shape->name; shape++)
-        fprintf(stream, "  %-13s %s\n", shape->name, shape->about);
-}
 
 static int by_text(const void *a, const void *b)
 {
@@ -310,6 +263,10 @@ static bool take_job_option(int key, const char *option, char *text, struct job 
         return take_range(option, text, SPAN_MAX, &job->blocks);
     case OPTION_EDGE:
         return take_range(option, text, 500, &job->edges);
+    case OPTION_THREADS:
+        return take_range(option, text, THREADS_MAX, &job->threads);
+    case OPTION_REGIONS:
+        return take_range(option, text, 1 << 20, &job->regions);
     case OPTION_STRIDE:
         return take_strides(option, text, job);
     case OPTION_FACTOR:
@@ -356,6 +313,10 @@ static bool take_option(int key, const char *name, char *text, struct options *o
         return true;
     case OPTION_TIMEOUT:
         return take_time(option, text, &options->timeout);
+    case OPTION_TOLERANCE:
+        if (*text && text[strlen(text) - 1] == '%')
+            text[strlen(text) - 1] = '\0';
+        return take_number(option, text, 0, 10000, &options->tolerance);
     case OPTION_FORMAT:
         known = take_choice(option, text, FORMAT_CHOICES, &index);
         options->format = (enum format)index;
@@ -397,7 +358,7 @@ static bool refuse_option(const char *argument)
 
 bool options_parse(int argc, char **argv, struct options *options)
 {
-    *options = (struct options){0};
+    *options = (struct options){.tolerance = -1};
     optind = 0;
     for (;;) {
         int index = -1;

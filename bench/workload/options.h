@@ -18,6 +18,7 @@ struct options {
     enum progress_mode progress;
     const char *output, *label;
     int64_t timeout;
+    int64_t tolerance; /* in percent, or -1 if not given */
     bool help, version;
 };
 

@@ -28,6 +28,8 @@ static const struct preset presets[] = {
     {"sync", "Synchronisation alone", "sync -s all"},
     {"create", "Creating and freeing a window", "create -w all -m 4k:16M --factor 64"},
     {"fresh-types", "Accumulate with fresh types", "fresh-types -o acc -l " FRESH_SHAPE},
+    {"threads", "Threads that each flush", "threads -m 8:8"},
+    {"regions", "Many regions in a dynamic window", "regions -w dynamic -p ring --factor 10"},
 
     {"survey", "Latency", "latency -o put,get,acc -l flat -m 8:2M --factor 8 --time 50ms"},
     {"survey", "Bandwidth", "bandwidth -o put,get -l flat -W 16 -m 512:2M --factor 8 --time 50ms"},
@@ -69,8 +71,8 @@ static const struct preset presets[] = {
 };
 
 #define PRESET_NAMES                                                                               \
-    "survey|latency|bandwidth|bibw|rate|halo|sweep|sync|create|fresh-types|comparison|tune|"       \
-    "validate|plot"
+    "survey|latency|bandwidth|bibw|rate|halo|sweep|sync|create|fresh-types|threads|regions|"       \
+    "comparison|tune|validate|plot|diff"
 
 /* The job keeps pointers into the copy of the line, which therefore lasts until exit. */
 static struct job parse_preset(const struct preset *preset)
@@ -147,6 +149,8 @@ static void merge(struct job *job, const struct job *asked, bool narrow)
     merge_range(&job->sizes, &asked->sizes);
     merge_range(&job->blocks, &asked->blocks);
     merge_range(&job->edges, &asked->edges);
+    job->threads = asked->threads;
+    job->regions = asked->regions;
     memcpy(job->strides, asked->strides, sizeof job->strides);
     job->stride_count = asked->stride_count;
     if (!job->stride_count)

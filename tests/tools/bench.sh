@@ -32,6 +32,11 @@ exits 0 "$bench" sync create fresh-types rate halo -i 2 "${quick[@]}" --edge 4:4
 has out 'its own target' 1
 has out '^[0-9]' 15
 
+exits 0 env WEFT_SHM=0 "$top/tests/support/launch" -n 2 "$bench" threads regions "${quick[@]}" \
+    --threads 4 --regions 3:30 --format csv
+has out ',threads,put,.*,(1 thread|[24] threads),.*,correct,' 3
+has out ',regions,(attach|first_get|get|detach),dynamic,.*,30? regions,.*,correct,' 8
+
 exits 0 "$bench" latency -m 8:8 "${quick[@]}" --progress always
 has out '\[\.+\] +0% Latency' 1
 
@@ -56,6 +61,7 @@ refuses 'mem-limit' latency -l 'vector(1G, 1, 1k, double)'
 refuses 'sums need' latency -o acc -l particles
 refuses 'must end in .csv or .json' latency --output results.txt
 refuses 'cannot write' latency --output missing/results.csv
+refuses 'threads complete by flush' threads -s fence
 refuses 'two ranks' tune
 
 # Once, not from every rank, and with a mark under the place.

@@ -1,0 +1,196 @@
+/* The diff command: compares two result files row by row. */
+#include "base/util.h"
+#include "commands/commands.h"
+#include "common/world.h"
+#include "results/reader.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OLD, NEW, DEFAULT_TOLERANCE = 10 };
+
+/* All that one file has measured of a case. */
+struct sample {
+    const struct row *row;
+    int count;
+    double logs;      /* of the medians */
+    double low, high; /* where another run's median could lie by chance */
+    bool wrong;
+};
+
+struct pair {
+    const struct row *row;
+    struct sample samples[2];
+};
+
+enum verdict { SAME, FASTER, ADDED, SLOWER, MISSING, WRONG, VERDICT_COUNT };
+static const char *const verdict_names[] = {"unchanged", "faster",  "new",
+                                            "SLOWER",    "MISSING", "WRONG"};
+
+/* What makes a case, in the order of its name. */
+static const enum column identity[] = {
+    COLUMN_TEST,   COLUMN_OP,     COLUMN_LAYOUT, COLUMN_BYTES, COLUMN_BLOCK,
+    COLUMN_STRIDE, COLUMN_DEPTH,  COLUMN_WINDOW, COLUMN_SYNC,  COLUMN_PATTERN,
+    COLUMN_TARGET, COLUMN_METHOD, COLUMN_RANKS,  COLUMN_HOSTS,
+};
+
+static bool same_case(const struct row *a, const struct row *b)
+{
+    for (size_t i = 0; i < WF_COUNT(identity); i++)
+        if (!row_same(a, b, identity[i]))
+            return false;
+    return true;
+}
+
+/* Steps are taken to scatter as far above their median as the fastest lay below it. */
+static void add_row(struct sample *sample, const struct row *row)
+{
+    double median = row->number[COLUMN_MEDIAN];
+    double low = row->number[COLUMN_MIN] > 0 ? row->number[COLUMN_MIN] : median;
+    double high = fmax(2 * median - low, row->number[COLUMN_WORST_MEDIAN]);
+
+    sample->row = row;
+    sample->logs += log(median);
+    sample->low = sample->count++ ? fmin(sample->low, low) : low;
+    sample->high = fmax(sample->high, high);
+    sample->wrong |= row_is_wrong(row);
+}
+
+static double time_of(const struct sample *sample)
+{
+    return exp(sample->logs / sample->count);
+}
+
+static size_t pair_up(const struct results results[2], struct pair *pairs)
+{
+    size_t count = 0;
+
+    for (int file = OLD; file <= NEW; file++) {
+        for (size_t i = 0; i < results[file].count; i++) {
+            const struct row *row = &results[file].rows[i];
+            size_t at = 0;
+
+            while (at < count && !same_case(pairs[at].row, row))
+                at++;
+            count += at == count;
+            pairs[at].row = row;
+            add_row(&pairs[at].samples[file], row);
+        }
+    }
+    return count;
+}
+
+static enum verdict judge(const struct sample *old, const struct sample *new, double tolerance)
+{
+    if (new->wrong)
+        return WRONG;
+    if (!new->count)
+        return MISSING;
+    if (!old->count || old->wrong)
+        return ADDED;
+    if (new->low > old->high && time_of(new) > time_of(old) * tolerance)
+        return SLOWER;
+    return old->low > new->high &&time_of(old) > time_of(new) * tolerance ? FASTER : SAME;
+}
+
+/* Text from a file must not steer the terminal. */
+static void print_text(const char *text)
+{
+    for (; *text; text++)
+        putchar((unsigned char)*text < ' ' ? ' ' : *text);
+}
+
+static void print_change(const struct row *old, const struct row *new, enum column column,
+                         const char *before, const char *after)
+{
+    if (row_same(old, new, column))
+        return;
+    printf("%s%s: ", before, columns[column].name);
+    print_text(*row_text(old, column) ? row_text(old, column) : "none");
+    printf(" -> ");
+    print_text(*row_text(new, column) ? row_text(new, column) : "none");
+    printf("%s", after);
+}
+
+/* A case goes by its test, operation and size, and by whatever else tells cases apart. */
+static int64_t naming_columns(const struct pair *pairs, size_t count)
+{
+    int64_t set = BIT(COLUMN_TEST) | BIT(COLUMN_OP) | BIT(COLUMN_BYTES);
+
+    for (size_t i = 1; i < count; i++)
+        for (size_t c = 0; c < WF_COUNT(identity); c++)
+            if (!row_same(pairs[0].row, pairs[i].row, identity[c]))
+                set |= BIT(identity[c]);
+    return set;
+}
+
+static void print_pair(const struct pair *pair, enum verdict verdict, int64_t naming)
+{
+    const struct sample *old = &pair->samples[OLD], *new = &pair->samples[NEW];
+
+    for (const struct sample *sample = old; sample <= new; sample++) {
+        if (sample->count)
+            printf("%12.3f ", time_of(sample));
+        else
+            printf("%12s ", "-");
+    }
+    if (old->count && new->count)
+        printf("%8.2f ", time_of(new) / time_of(old));
+    else
+        printf("%8s ", "-");
+    printf(" %-8s", verdict == SAME ? "" : verdict_names[verdict]);
+    for (size_t i = 0; i < WF_COUNT(identity); i++) {
+        enum column column = identity[i];
+        bool numeric = columns[column].numeric;
+
+        if (!(naming & BIT(column)) ||
+            (numeric ? pair->row->number[column] == 0 : !pair->row->text[column]))
+            continue;
+        printf(" %s%s", numeric ? columns[column].name : "", numeric ? "=" : "");
+        print_text(row_text(pair->row, column));
+    }
+    if (old->count && new->count)
+        print_change(old->row, new->row, COLUMN_PATH, " (", ")");
+    putchar('\n');
+}
+
+static int compare(const struct results results[2], const struct options *options)
+{
+    struct pair *pairs = allocate(results[OLD].count + results[NEW].count, sizeof *pairs);
+    int64_t percent = options->tolerance < 0 ? DEFAULT_TOLERANCE : options->tolerance;
+    size_t count = pair_up(results, pairs), tally[VERDICT_COUNT] = {0};
+    int64_t naming = naming_columns(pairs, count);
+
+    for (enum column column = COLUMN_LABEL; column < COLUMN_DATE; column++)
+        print_change(results[OLD].rows, results[NEW].rows, column, "# ", "\n");
+    printf("%-2s%10s %12s %8s  %-8s %s\n", "#", "Old (us)", "New (us)", "New/old", "Change",
+           "Case");
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        enum verdict verdict =
+            judge(&pair->samples[OLD], &pair->samples[NEW], 1 + (double)percent / 100);
+
+        tally[verdict]++;
+        print_pair(pair, verdict, naming);
+    }
+    free(pairs);
+    printf("%s: %zu slower, %zu missing, %zu wrong; %zu unchanged, %zu faster, %zu new\n",
+           tally[SLOWER] + tally[MISSING] + tally[WRONG] ? "FAILED" : "PASSED", tally[SLOWER],
+           tally[MISSING], tally[WRONG], tally[SAME], tally[FASTER], tally[ADDED]);
+    return tally[SLOWER] + tally[MISSING] + tally[WRONG] ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int run_diff(const struct options *options)
+{
+    struct results results[2] = {0};
+    int status = EXIT_USAGE;
+
+    if (options->word_count != 3)
+        refuse("diff needs two result files, the old and then the new");
+    else if (results_read(options->words[1], &results[OLD]) &&
+             results_read(options->words[2], &results[NEW]))
+        status = compare(results, options);
+    results_free(&results[OLD]);
+    results_free(&results[NEW]);
+    return status;
+}
