@@ -1,8 +1,10 @@
-# UNTESTED: this recipe has not been run with Spack. docs/install.md says how to use it.
+# For Spack 1.0 and later. docs/install.md says how to use it, and how far it has been checked.
 import os
+from typing import List
 
-from spack.package import (
-    AutotoolsPackage, depends_on, license, variant, version)
+from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
+
+from spack.package import depends_on, license, variant, version
 
 
 class Weft(AutotoolsPackage):  # type: ignore[misc]
@@ -17,8 +19,14 @@ class Weft(AutotoolsPackage):  # type: ignore[misc]
 
     version("0.1.0")
 
-    variant("mpi", default="none", values=("none", "openmpi", "mpich"),
-            description="The MPI to build a front end for")
+    variant(
+        "mpi",
+        default="none",
+        values=("none", "openmpi", "mpich"),
+        description="The MPI to build a front end for",
+    )
+
+    variant("tools", default=True, description="Build weft-bench and weft-info")
 
     depends_on("c", type="build")
     depends_on("pkgconfig", type="build")
@@ -27,13 +35,16 @@ class Weft(AutotoolsPackage):  # type: ignore[misc]
     depends_on("libfabric@1.17:")
     depends_on("hwloc@2:")
     depends_on("pmix@3.2:")
+    depends_on("jansson@2.11:", when="+tools")
+    depends_on("libcsv", when="+tools")
     depends_on("mpich@4:", when="mpi=mpich")
     # It must have its internal headers: Open MPI's own --with-devel-headers installs them.
     depends_on("openmpi@4.1:5.0", when="mpi=openmpi")
 
-    def configure_args(self) -> list[str]:
+    def configure_args(self) -> List[str]:
         chosen = self.spec.variants["mpi"].value
-        return [
+        tools: List[str] = self.enable_or_disable("tools")
+        return tools + [
             f"--with-{mpi}={self.spec[mpi].prefix}" if mpi == chosen else f"--without-{mpi}"
             for mpi in ("openmpi", "mpich")
         ]
