@@ -24,6 +24,9 @@ PMIX_CFLAGS=$(AS_ECHO([" $PMIX_CFLAGS"]) | sed 's/ -I/ -isystem /g')
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [check the library's invariants as it runs])])
+AS_IF([test "$enable_debug" = yes], [AC_DEFINE([WF_DEBUG], [1], [Switches wf_assert() on.])])
+
 AC_ARG_ENABLE([tools], [AS_HELP_STRING([--disable-tools],
   [leave out weft-bench and weft-info, which need Jansson and libcsv])])
 m4_define([weft_tools_lack], [AC_MSG_ERROR([weft-bench and weft-info need $1 (on Debian, $2);
