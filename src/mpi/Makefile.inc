@@ -2,7 +2,8 @@
 MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi/construct.h \
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/import.c \
 	src/mpi/import.h
-MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/transfer.h src/mpi/window.c src/mpi/window.h
+MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/creation.c src/mpi/creation.h \
+	src/mpi/transfer.h src/mpi/waiting.c src/mpi/waiting.h src/mpi/window.c src/mpi/window.h
 MPI_SHARED_CPPFLAGS = $(PUBLIC_CPPFLAGS) -iquote $(top_srcdir)/src/mpi
 OSC_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/ompi $(OPENMPI_CPPFLAGS)
 PMPI_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/mpich $(MPICH_CPPFLAGS)
@@ -29,7 +30,7 @@ src_mpi_mpich_libweft_mpich_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/mpich/cre
 	src/mpi/mpich/host.h src/mpi/mpich/info.c src/mpi/mpich/parts.h src/mpi/mpich/pmpi.c \
 	src/mpi/mpich/pmpi.h src/mpi/mpich/progress.c src/mpi/mpich/query.c src/mpi/mpich/request.c \
 	src/mpi/mpich/rma.c src/mpi/mpich/sync.c src/mpi/mpich/table.c src/mpi/mpich/table.h \
-	src/mpi/mpich/types.c
+	src/mpi/mpich/spawn.c src/mpi/mpich/types.c
 src_mpi_mpich_libweft_mpich_la_CPPFLAGS = $(PMPI_CPPFLAGS)
 src_mpi_mpich_libweft_mpich_la_LIBADD = libweft.la -ldl
 # Its interface is MPICH's, so it has no version of its own.

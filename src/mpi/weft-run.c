@@ -185,6 +185,11 @@ static void switch_on_mpich(const char *path)
         error(EXIT_OWN, 0, "cannot preload a path with a space or a colon: %s", library);
     if (is_static(path) || changes_identity(path)) /* no error: it may only start the MPI program */
         error(0, 0, "%s is static or set-ID, so its own MPI calls will not reach Weft", path);
+    /* For the ranks that the program spawns. */
+    char *self = realpath("/proc/self/exe", NULL);
+    if (self)
+        set("WEFTRUN", self, "");
+    free(self);
     /* Last, so that the user's profilers see the MPI_ calls and pass them to Weft's PMPI_ ones. */
     set("LD_PRELOAD", variable("LD_PRELOAD", ""), library);
 }

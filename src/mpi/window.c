@@ -1,63 +1,8 @@
 #include "window.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum { SMALL_GROUP = 64 };
-
-static int allgather(const void *mine, void *all, size_t bytes, void *context)
-{
-    const struct wf_creation *creation = context;
-
-    return bytes > INT_MAX || wf_host_allgather(mine, all, (int)bytes, creation->comm);
-}
-
-int wf_mpi_agree(MPI_Comm comm, int error)
-{
-    int worst;
-
-    if (wf_host_largest(error, &worst, comm))
-        return wf_mpi_fail(MPI_ERR_OTHER, "the MPI's collective failed");
-    if (error)
-        return error;
-    return worst ? wf_mpi_fail(worst, "another rank could not create its part of the window")
-                 : MPI_SUCCESS;
-}
-
-static int create(weft_team *team, struct wf_creation *c, weft_win **win)
-{
-    switch (c->flavor) {
-    case MPI_WIN_FLAVOR_CREATE:
-        return weft_win_create(team, c->base, c->size, c->disp_unit, c->hints, win);
-    case MPI_WIN_FLAVOR_ALLOCATE:
-        return weft_win_allocate(team, c->size, c->disp_unit, c->hints, &c->base, win);
-    case MPI_WIN_FLAVOR_SHARED:
-        return weft_win_allocate_shared(team, c->size, c->disp_unit, c->hints, &c->base, win);
-    default:
-        return weft_win_create_dynamic(team, c->hints, win);
-    }
-}
-
-/* The team is used only here, inside a collective call, so the communicator needs no duplicate. */
-int wf_mpi_create(struct wf_creation *creation, weft_win **win)
-{
-    struct weft_team_ops ops = {
-        .struct_size = sizeof ops,
-        .allgather = allgather,
-        .context = creation,
-    };
-    weft_team *team;
-
-    WF_PMPI(Comm_rank)(creation->comm, &ops.rank);
-    WF_PMPI(Comm_size)(creation->comm, &ops.size);
-
-    int result = weft_team_create(&ops, &team);
-    if (result == WEFT_OK) {
-        result = create(team, creation, win);
-        weft_team_free(team);
-    }
-    return wf_mpi_class(result);
-}
 
 static int asserts_of(int asserts)
 {

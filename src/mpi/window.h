@@ -1,26 +1,8 @@
-/* Creating windows on communicators, and the arguments of synchronisation calls. */
+/* The arguments of synchronisation calls. */
 #ifndef WF_MPI_WINDOW_H
 #define WF_MPI_WINDOW_H
 
 #include "error.h"
-
-struct wf_creation {
-    MPI_Comm comm;
-    int flavor;
-    void *base; /* an output for the flavours that allocate */
-    int64_t size, disp_unit;
-    const char *const *hints;
-};
-
-/* Each front end has its own of these. They serve other ranks while they wait. */
-int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm);
-int wf_host_largest(int mine, int *largest, MPI_Comm comm);
-
-/* Collective: an error on any rank is one on all, so that none waits alone in the creation. */
-int wf_mpi_agree(MPI_Comm comm, int error);
-
-/* Collective. Gives an MPI error class, the same on all ranks, and does not raise it. */
-int wf_mpi_create(struct wf_creation *creation, weft_win **win);
 
 /* The two null ranks change places, so that Weft's is not a valid rank where it is not MPI's. */
 static inline int wf_mpi_rank(int rank)

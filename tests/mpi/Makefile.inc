@@ -1,6 +1,6 @@
 MPI_TEST_SUPPORT = tests/mpi/check.c tests/mpi/check.h tests/mpi/generate.c tests/mpi/generate.h
 MPI_RMA_TEST = $(MPI_TEST_SUPPORT) tests/mpi/rma/atomics.c tests/mpi/rma/errors.c \
-	tests/mpi/rma/handles.c tests/mpi/rma/main.c tests/mpi/rma/progress.c \
+	tests/mpi/rma/handles.c tests/mpi/rma/jobs.c tests/mpi/rma/main.c tests/mpi/rma/progress.c \
 	tests/mpi/rma/requests.c tests/mpi/rma/rma.h tests/mpi/rma/support.c \
 	tests/mpi/rma/transfers.c tests/mpi/rma/windows.c
 MPI_IMPORT_TEST = $(MPI_TEST_SUPPORT) $(MPI_IMPORT_SOURCES) tests/mpi/importing.c

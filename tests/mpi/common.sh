@@ -86,10 +86,34 @@ check_rma() {
     evicting launch 3 "$weft_run" "$1" --serialized || fail "status $?"
     WEFT_SHM=0 evicting carried 3 "$1" --threads threads random_layouts reused_handles pairs
     refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
-    refused '^weft: error: .*mpi_minimum_memory_alignment' 3 "$weft_run" "$1" fatal_creation
+    refused '^weft: error: .*(memory|bytes)' 3 "$weft_run" "$1" fatal_creation
     # shellcheck disable=SC2016 # for the inner shell
     refused '^weft: error: .*WEFT_PATH' 3 "$weft_run" sh -c \
         '[ "${OMPI_COMM_WORLD_RANK-$PMI_RANK}" != 1 ] || export WEFT_PATH=none; exec "$0" info' "$1"
+}
+
+# check_jobs PROGRAM: what is said, and what is not, of hints and of ranks that are late or lack Weft.
+check_jobs() {
+    carried 3 "$1" bad_hints
+    if [ "$(grep -c '^weft: warning: the hint .* is ignored$' "$log")" != 3 ]; then
+        fail "each of three bad hints should draw one warning"
+    fi
+    WEFT_WARN_AFTER=200ms carried 3 "$1" late_rank
+    for call in MPI_Win_create MPI_Win_allocate; do
+        [ "$(grep -c "^weft: warning: $call has waited 0.2 s on rank 0 " "$log")" = 1 ] ||
+            fail "$call should warn once"
+    done
+    carried 3 "$1" served_in_finalize
+}
+
+# check_partial_job PROGRAM: a slow test, as it has to outlast the patience of a creation.
+check_partial_job() {
+    # shellcheck disable=SC2016 # for the inner shell
+    WEFT_TIMEOUT=9s refused '^weft: warning: rank 1 .* without Weft.* weft-run' 3 sh -c \
+        '[ "${OMPI_COMM_WORLD_RANK-$PMI_RANK}" = 1 ] || exec "$1" "$0" info; exec "$0" info' \
+        "$1" "$weft_run"
+    LATENESS=10 WEFT_TIMEOUT=9s carried 3 "$1" late_rank
+    ! grep -q '^weft: warning' "$log" || fail "a rank that is only late draws a warning"
 }
 
 # check_fortran COMPILER [FLAG...]

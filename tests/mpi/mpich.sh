@@ -10,6 +10,7 @@ libraries=$build/src/mpi/mpich/.libs
 
 launch 1 "$build/tests/mpi/import-mpich" || fail import
 check_rma "$rma"
+check_jobs "$rma"
 check_fortran "${mpicc/bin\/mpicc/bin/mpifort}"
 carried 3 "$rma" sessions
 

@@ -1,6 +1,6 @@
 /* Creating and freeing windows. */
+#include "creation.h"
 #include "parts.h"
-#include "window.h"
 
 #include <stdlib.h>
 
@@ -30,22 +30,6 @@ static int raise_on_comm(MPI_Comm comm, int error)
     return error;
 }
 
-int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
-{
-    MPI_Request request;
-    int error = WF_PMPI(Iallgather)(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm, &request);
-
-    return error ? error : wf_mpich_wait(&request);
-}
-
-int wf_host_largest(int mine, int *largest, MPI_Comm comm)
-{
-    MPI_Request request;
-    int error = WF_PMPI(Iallreduce)(&mine, largest, 1, MPI_INT, MPI_MAX, comm, &request);
-
-    return error ? error : wf_mpich_wait(&request);
-}
-
 /* Local. It does not use MPI_COMM_SELF, which a program that has only sessions lacks. */
 static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
 {
@@ -54,6 +38,7 @@ static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
     int rank;
 
     WF_PMPI(Comm_rank)(comm, &rank);
+    WF_PMPI(Comm_size)(comm, &win->ranks);
     if (WF_PMPI(Comm_group)(comm, &win->group) ||
         WF_PMPI(Group_incl)(win->group, 1, &rank, &only_me))
         return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of groups");
@@ -90,7 +75,7 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
     int error = wf_mpich_hints(info, &hints);
 
     creation->hints = hints;
-    error = wf_mpi_agree(creation->comm, error ? error : create_handle(win, creation->comm));
+    error = wf_mpi_agree(creation, error ? error : create_handle(win, creation->comm));
     if (!error)
         error = wf_mpi_create(creation, &win->weft);
     free(hints);
@@ -100,9 +85,9 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
 }
 
 /* Takes part in the agreement that the other ranks have entered, to fail it. */
-static int refuse(MPI_Comm comm, int error)
+static int refuse(struct wf_creation *creation, int error)
 {
-    return raise_on_comm(comm, wf_mpi_agree(comm, error));
+    return raise_on_comm(creation->comm, wf_mpi_agree(creation, error));
 }
 
 /* `base` is the memory itself for MPI_Win_create(), and otherwise where its address goes. */
@@ -110,7 +95,13 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
                   MPI_Comm comm, MPI_Win *handle)
 {
     bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
-    struct wf_creation creation = {comm, flavor, allocates ? NULL : base, size, disp_unit, NULL};
+    struct wf_creation creation = {
+        .comm = comm,
+        .flavor = flavor,
+        .base = allocates ? NULL : base,
+        .size = size,
+        .disp_unit = disp_unit,
+    };
     int inter = -1, error = WF_PMPI(Comm_test_inter)(comm, &inter);
 
     if (handle)
@@ -121,11 +112,11 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
         return raise_on_comm(comm,
                              wf_mpi_fail(MPI_ERR_COMM, "a window needs an intracommunicator"));
     if (!handle || (allocates && !base))
-        return refuse(comm, wf_mpi_fail(MPI_ERR_ARG, "an output argument is null"));
+        return refuse(&creation, wf_mpi_fail(MPI_ERR_ARG, "an output argument is null"));
 
     struct wf_mpi_win *win = malloc(sizeof *win);
     if (!win)
-        return refuse(comm, wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window"));
+        return refuse(&creation, wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window"));
     *win = (struct wf_mpi_win){
         .group = MPI_GROUP_NULL,
         .handle = MPI_WIN_NULL,
@@ -137,15 +128,18 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
     error = wf_mpich_enter(comm);
     if (error) {
         discard(win);
-        return refuse(comm, error);
+        return refuse(&creation, error);
     }
     error = create_window(&creation, info, win);
     if (error) {
         discard(win);
-        wf_mpich_leave();
+        wf_mpich_leave(NULL);
         return raise_on_comm(comm, error);
     }
     win->base = creation.base;
+    win->order = creation.order;
+    weft_win_set_name(win->weft, win->name);
+    wf_mpich_enlist(win);
     if (allocates)
         *(void **)base = win->base;
     *handle = win->handle;
@@ -209,8 +203,8 @@ WF_ENTRY(Win_free, (MPI_Win * handle))
 
         atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);
         error = free_carrier(win->weft, handler);
+        wf_mpich_leave(win);
         discard(win);
-        wf_mpich_leave();
     }
     WF_PMPI(Errhandler_free)(&handler);
     return error;

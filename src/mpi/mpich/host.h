@@ -22,7 +22,10 @@ struct wf_mpi_win {
     MPI_Win handle;
     void *base;
     MPI_Aint size;
-    int disp_unit, flavor, model;
+    int disp_unit, flavor, model, ranks;
+    int64_t order;
+    struct wf_mpi_win *next; /* among the live windows, by falling order */
+    char name[MPI_MAX_OBJECT_NAME];
 };
 
 struct wf_host_tag {

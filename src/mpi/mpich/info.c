@@ -1,4 +1,5 @@
-/* Info objects as Weft's hints, and back. */
+/* Info objects as Weft's hints and back, and names. */
+#include "creation.h"
 #include "parts.h"
 
 #include <stdlib.h>
@@ -39,9 +40,8 @@ static int set_info(struct wf_mpi_win *win, MPI_Info info)
 
     if (error)
         return wf_host_raise(win, error);
-    /* A bad value is ignored, as MPI allows and as it has to be under Open MPI. */
     for (const char **hint = hints; *hint; hint += 2)
-        weft_win_set_hint(win->weft, hint[0], hint[1]);
+        wf_mpi_set_hint(win, hint[0], hint[1]);
     free(hints);
     return MPI_SUCCESS;
 }
@@ -63,3 +63,13 @@ static int get_info(struct wf_mpi_win *win, MPI_Info *info)
 WF_WINDOW_ENTRY(Win_set_info, (MPI_Win handle, MPI_Info info), (handle, info), set_info(win, info))
 WF_WINDOW_ENTRY(Win_get_info, (MPI_Win handle, MPI_Info *info), (handle, info),
                 info ? get_info(win, info) : WF_PMPI(Win_get_info)(handle, info))
+
+static int set_name(struct wf_mpi_win *win, const char *name)
+{
+    int length, error = WF_PMPI(Win_set_name)(win->handle, name);
+
+    return error ? error : WF_PMPI(Win_get_name)(win->handle, win->name, &length);
+}
+
+WF_WINDOW_ENTRY(Win_set_name, (MPI_Win handle, const char *name), (handle, name),
+                set_name(win, name))

@@ -17,13 +17,11 @@ static inline int wf_mpich_narrow(MPI_Aint number)
  * The first gives an MPI error class.
  */
 int wf_mpich_enter(MPI_Comm comm);
-void wf_mpich_leave(void);
+void wf_mpich_enlist(struct wf_mpi_win *win);
+void wf_mpich_leave(struct wf_mpi_win *enlisted);
 
 /* One turn of MPICH's progress engine. */
 void wf_mpich_poke(void);
-
-/* Waits for a request of MPICH's, and serves other ranks meanwhile. */
-int wf_mpich_wait(MPI_Request *request);
 
 /* A request that never completes by itself. */
 int wf_mpich_idle_request(MPI_Request *request);

@@ -33,7 +33,9 @@ int MPII_Win_get_attr(MPI_Win handle, int keyval, void *value, int *flag, int la
     X(Win_flush_local) X(Win_flush_local_all) X(Win_free) X(Win_get_attr) X(Win_get_errhandler)    \
     X(Win_get_group) X(Win_get_info) X(Win_lock) X(Win_lock_all) X(Win_post) X(Win_set_info)       \
     X(Win_shared_query) X(Win_shared_query_c) X(Win_start) X(Win_sync) X(Win_test) X(Win_unlock)   \
-    X(Win_unlock_all) X(Win_wait) X(Wait) X(Abort)
+    X(Win_unlock_all) X(Win_wait) X(Wait) X(Abort) X(Win_set_name) X(Win_get_name) \
+    X(Comm_dup) X(Irecv) X(Isend) X(Comm_create_keyval) X(Comm_get_attr) X(Comm_set_attr)          \
+    X(Group_rank) X(Info_get) X(Info_delete) X(Info_dup) X(Comm_spawn) X(Comm_spawn_multiple)
 /* clang-format on */
 
 #define WF_PMPI_MEMBER(name) __typeof__(PMPI_##name) *(name);

@@ -1,9 +1,11 @@
 /* Starts and stops Weft beside MPICH, and lets whichever of the two waits drive the other. */
 #include "parts.h"
+#include "waiting.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdlib.h>
 
 /* MPIX_ASYNC_NOPROGRESS, MPIX_ASYNC_DONE and MPIX_STREAM_NULL, which the mpi.h of 4.0 lacks. */
 enum { ASYNC_AGAIN = 0, ASYNC_DONE = 1, DEFAULT_STREAM = 0x3c000000 };
@@ -11,6 +13,7 @@ enum { ASYNC_AGAIN = 0, ASYNC_DONE = 1, DEFAULT_STREAM = 0x3c000000 };
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool started, finalizing;
 static size_t windows;
+static struct wf_mpi_win *live;
 static _Atomic size_t sessions;
 
 /* Asking about it runs MPICH's progress engine. A probe would need a communicator. */
@@ -49,17 +52,6 @@ static int drive_weft(void *thing)
     return ASYNC_AGAIN;
 }
 
-int wf_mpich_wait(MPI_Request *request)
-{
-    int done, error;
-
-    /* MPICH never yields, which takes milliseconds a step where ranks share cores. */
-    while (!(error = WF_PMPI(Test)(request, &done, MPI_STATUS_IGNORE)) && !done)
-        if (weft_progress() == 0)
-            sched_yield();
-    return error;
-}
-
 static bool has_world(void)
 {
     int initialized, finalized;
@@ -71,7 +63,7 @@ static bool has_world(void)
 
 static int start(MPI_Comm comm)
 {
-    struct weft_host host = {.struct_size = sizeof host, .progress = drive_host};
+    struct weft_host host = {.struct_size = sizeof host, .progress = drive_host, .is_mpi = true};
 
     WF_PMPI(Comm_rank)(has_world() ? MPI_COMM_WORLD : comm, &host.world_rank);
 
@@ -104,9 +96,28 @@ int wf_mpich_enter(MPI_Comm comm)
     return error;
 }
 
-void wf_mpich_leave(void)
+void wf_mpich_enlist(struct wf_mpi_win *win)
+{
+    struct wf_mpi_win **link = &live;
+
+    pthread_mutex_lock(&mutex);
+    while (*link && (*link)->order > win->order)
+        link = &(*link)->next;
+    win->next = *link;
+    *link = win;
+    pthread_mutex_unlock(&mutex);
+}
+
+void wf_mpich_leave(struct wf_mpi_win *enlisted)
 {
     pthread_mutex_lock(&mutex);
+    if (enlisted) {
+        struct wf_mpi_win **link = &live;
+
+        while (*link != enlisted)
+            link = &(*link)->next;
+        *link = enlisted->next;
+    }
     if (--windows == 0) {
         MPI_Request request = atomic_exchange(&idle_request, MPI_REQUEST_NULL);
 
@@ -126,13 +137,42 @@ static void before_shutdown(void)
     pthread_mutex_unlock(&mutex);
 }
 
+/* Weft refuses those of these calls that close nothing. */
+static void close_epochs(weft_win *win, int ranks)
+{
+    weft_win_unlock_all(win);
+    weft_win_complete(win);
+    for (int rank = 0; rank < ranks && weft_win_check_free(win) != WEFT_OK; rank++)
+        weft_win_unlock(win, rank);
+}
+
+/*
+ * A host's shutdown need not wait for the other ranks, which may still use the windows that the
+ * program has not freed. Freeing those does wait. No lock may stay, or its waiters would not come.
+ */
+static void free_leaked_windows(void)
+{
+    for (struct wf_mpi_win *win = live; win; win = win->next)
+        close_epochs(win->weft, win->ranks);
+    while (live) {
+        struct wf_mpi_win *win = live;
+
+        live = win->next;
+        *wf_table_slot(&wf_windows, win->handle) = NULL;
+        if (weft_win_free(win->weft) != WEFT_ERR_SYNC) /* or Weft still has its name */
+            free(win);
+    }
+}
+
 /* Weft stops last: attribute callbacks in MPI_Finalize() use windows, and so may slower ranks. */
 static void after_shutdown(void)
 {
     pthread_mutex_lock(&mutex);
     idle_request = MPI_REQUEST_NULL;
     if (started) {
+        free_leaked_windows();
         weft_finalize();
+        wf_mpi_forget_communicators();
         wf_mpich_forget_types();
     }
     started = finalizing = false;

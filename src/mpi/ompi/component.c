@@ -1,7 +1,7 @@
 /* The osc component: its life within Open MPI, and the creation and freeing of windows. */
 #include "content.h"
 #include "osc.h"
-#include "window.h"
+#include "waiting.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -51,6 +51,7 @@ static int init(bool progress_threads, bool mpi_threads)
 {
     (void)progress_threads;
     (void)mpi_threads;
+    wf_osc_tolerate_hints();
     return OMPI_SUCCESS;
 }
 
@@ -121,19 +122,10 @@ static int finalize(void)
         opal_progress_unregister(weft_progress);
         weft_finalize();
         wf_content_purge();
+        wf_mpi_forget_communicators();
         started = false;
     }
     return OMPI_SUCCESS;
-}
-
-int wf_host_allgather(const void *mine, void *all, int bytes, MPI_Comm comm)
-{
-    return PMPI_Allgather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, comm);
-}
-
-int wf_host_largest(int mine, int *largest, MPI_Comm comm)
-{
-    return PMPI_Allreduce(&mine, largest, 1, MPI_INT, MPI_MAX, comm);
 }
 
 /* Open MPI would run the delete callbacks afterwards, but they may use the window's memory. */
@@ -187,7 +179,7 @@ static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_
         .hints = hints,
     };
     int error = win && hints ? start() : wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
-    int agreed = wf_mpi_agree(comm, error);
+    int agreed = wf_mpi_agree(&creation, error);
 
     error = error ? error : agreed;
     if (!error)

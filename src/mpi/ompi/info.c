@@ -1,4 +1,5 @@
 /* Open MPI keeps a window's info itself, and tells those who subscribe to a key of changes. */
+#include "creation.h"
 #include "osc.h"
 
 #include <stdlib.h>
@@ -31,6 +32,28 @@ const char **wf_osc_hints(opal_info_t *info)
     return hints;
 }
 
+static int read_any_value(mca_base_var_enum_t *choices, const char *string, int *value)
+{
+    (void)choices, (void)string;
+    *value = OMPI_WIN_ACCUMULATE_OPS_SAME_OP_NO_OP; /* only Open MPI's own components use it */
+    return OPAL_SUCCESS;
+}
+
+static void after_init(int argc, char **argv, int requested, int *provided)
+{
+    (void)argc, (void)argv, (void)requested, (void)provided;
+    ompi_win_accumulate_ops->value_from_string = read_any_value;
+}
+
+/* Its reader of accumulate_ops is made after the components have started. */
+void wf_osc_tolerate_hints(void)
+{
+    static ompi_hook_base_component_t hook = {.hookm_mpi_init_bottom = after_init};
+
+    if (mca_base_framework_is_open(&ompi_hook_base_framework))
+        ompi_hook_base_register_callbacks(&hook);
+}
+
 static const char *value_of(weft_win *win, const char *key)
 {
     const char *name, *value;
@@ -41,14 +64,13 @@ static const char *value_of(weft_win *win, const char *key)
     return NULL;
 }
 
-/* There is no way to report a bad value, so it is ignored, as MPI allows. */
 static text *change(opal_infosubscriber_t *object, text *key, text *wanted)
 {
     weft_win *win = wf_osc_win((ompi_win_t *)object)->weft;
     const char *value = value_of(win, key);
 
     if (value && strcmp(value, wanted) != 0)
-        weft_win_set_hint(win, key, wanted);
+        wf_mpi_set_hint(wf_osc_win((ompi_win_t *)object), key, wanted);
     return (text *)value_of(win, key);
 }
 

@@ -45,6 +45,7 @@ static inline void opal_thread_yield(void)
 #include <ompi/attribute/attribute.h>
 #include <ompi/communicator/communicator.h>
 #include <ompi/datatype/ompi_datatype.h>
+#include <ompi/mca/hook/base/base.h>
 #include <ompi/mca/osc/osc.h>
 #include <ompi/request/request.h>
 #include <ompi/win/win.h>

@@ -15,6 +15,9 @@ extern const ompi_osc_base_module_t wf_osc_module;
 /* The keys and values of `info`, not copied, in an array to free(). Null if memory is short. */
 const char **wf_osc_hints(opal_info_t *info);
 
+/* Keeps Open MPI from failing a creation for a hint that it reads before Weft can. */
+void wf_osc_tolerate_hints(void);
+
 /* Makes MPI_Win_set_info() and MPI_Win_get_info() reach Weft's hints. */
 void wf_osc_subscribe(struct wf_mpi_win *win);
 

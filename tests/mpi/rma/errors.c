@@ -122,18 +122,13 @@ void test_wrong_epochs(void)
     check_untouched_and_usable(&w);
 }
 
-/* One rank's bad hint fails the call everywhere. Open MPI reports any failure here as the same. */
-static int create_with_bad_hint(MPI_Win *win)
+/* One rank's lack of memory fails the call everywhere. Open MPI gives all failures one class. */
+static int create_too_large(MPI_Win *win)
 {
-    MPI_Info info;
+    MPI_Aint size = rank == last ? PTRDIFF_MAX - (1 << 20) : 8;
     void *base;
 
-    MPI_Info_create(&info);
-    if (rank == last)
-        MPI_Info_set(info, "mpi_minimum_memory_alignment", "plenty");
-    int error = MPI_Win_allocate(8, 1, info, MPI_COMM_WORLD, &base, win);
-    MPI_Info_free(&info);
-    return error;
+    return MPI_Win_allocate(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, win);
 }
 
 void test_wrong_windows(void)
@@ -171,7 +166,7 @@ void test_wrong_windows(void)
     CHECK(class_of(MPI_Win_create(&base, 1, 0, MPI_INFO_NULL, MPI_COMM_WORLD, &win)) ==
           MPI_ERR_DISP);
     CHECK(class_of(MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_NULL, &win)) == MPI_ERR_COMM);
-    CHECK(create_with_bad_hint(&win) != MPI_SUCCESS && win == MPI_WIN_NULL);
+    CHECK(create_too_large(&win) != MPI_SUCCESS && win == MPI_WIN_NULL);
 #ifdef MPICH /* Open MPI checks these before Weft can, and returns on the one rank alone */
     CHECK(MPI_Win_allocate(rank ? 8 : -8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win));
     CHECK(class_of(MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, rank ? &base : NULL,
@@ -194,5 +189,5 @@ void test_fatal_creation(void)
 {
     MPI_Win win;
 
-    create_with_bad_hint(&win);
+    create_too_large(&win);
 }

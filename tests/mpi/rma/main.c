@@ -39,6 +39,10 @@ static const struct {
     TEST(names_and_handles, false),
     TEST(finalize, false),
     TEST(threads, true),
+    TEST(bad_hints, true),
+    TEST(late_rank, true),
+    TEST(served_in_finalize, true),
+    TEST(spawned_ranks, true),
     TEST(fatal_transfer, true),
     TEST(fatal_creation, true),
 };
@@ -47,7 +51,8 @@ static void run(int index)
 {
     trying("%s", tests[index].name);
     tests[index].run();
-    barrier();
+    if (tests[index].run != test_served_in_finalize)
+        barrier();
     if (rank == 0)
         printf("passed: %s\n", tests[index].name);
 }
@@ -86,6 +91,10 @@ int main(int argc, char **argv)
         return 0;
     }
     MPI_Init_thread(NULL, NULL, wanted, &level);
+    if (argc > 1 && strcmp(argv[1], "child") == 0) {
+        run_as_child(argc, argv);
+        return MPI_Finalize();
+    }
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     CHECK(ranks >= 3 && ranks <= MOST_RANKS);

@@ -56,5 +56,10 @@ void test_wrong_transfers(void), test_wrong_epochs(void), test_wrong_windows(voi
     test_fatal_transfer(void), test_fatal_creation(void);
 void test_attributes(void), test_info(void), test_names_and_handles(void), test_finalize(void),
     test_sessions(void);
+void test_bad_hints(void), test_late_rank(void), test_served_in_finalize(void),
+    test_spawned_ranks(void);
+
+/* What a rank does that test_spawned_ranks() has started. */
+void run_as_child(int argc, char **argv);
 
 #endif
