@@ -1,6 +1,6 @@
 # For Spack 1.0 and later. docs/install.md says how to use it, and how far it has been checked.
 import os
-from typing import List
+from typing import Any
 
 from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
 
@@ -41,9 +41,9 @@ class Weft(AutotoolsPackage):  # type: ignore[misc]
     # It must have its internal headers: Open MPI's own --with-devel-headers installs them.
     depends_on("openmpi@4.1:5.0", when="mpi=openmpi")
 
-    def configure_args(self) -> List[str]:
+    def configure_args(self) -> Any:
         chosen = self.spec.variants["mpi"].value
-        tools: List[str] = self.enable_or_disable("tools")
+        tools = self.enable_or_disable("tools")
         return tools + [
             f"--with-{mpi}={self.spec[mpi].prefix}" if mpi == chosen else f"--without-{mpi}"
             for mpi in ("openmpi", "mpich")
