@@ -172,16 +172,34 @@ WF_INLINE char *step(const char *at, int64_t bytes)
         int64_t length = entries->length;                                                          \
                                                                                                    \
         if (from_offsets == entries->starts)                                                       \
-            EACH_ENTRY(to_offsets[i], (i * length), move);                                         \
+            EACH_ENTRY(to_offsets[i], (i * length), move, longest, to, to_offsets);                \
         else if (to_offsets == entries->starts)                                                    \
-            EACH_ENTRY((i * length), from_offsets[i], move);                                       \
+            EACH_ENTRY((i * length), from_offsets[i], move, longest, from, from_offsets);          \
         else                                                                                       \
-            EACH_ENTRY(to_offsets[i], from_offsets[i], move);                                      \
+            EACH_ENTRY(to_offsets[i], from_offsets[i], move, longest, from, from_offsets);         \
     }
 
-#define EACH_ENTRY(to_offset, from_offset, move)                                                   \
+/* The CPU cannot foresee a list's places, and looks too few blocks ahead to hide their misses. */
+enum { PREFETCH_AHEAD = 32, PREFETCH_ENTRIES = 512, PREFETCH_DISTANCE = 2 * WF_CACHE_LINE };
+
+WF_INLINE bool is_long_and_sparse(const int64_t *offsets, int64_t first, int64_t end)
+{
+    return end - first >= PREFETCH_ENTRIES &&
+           (uint64_t)offsets[end - 1] - (uint64_t)offsets[first] >=
+               (uint64_t)(end - first) * PREFETCH_DISTANCE;
+}
+
+#define EACH_ENTRY(to_offset, from_offset, move, longest, laid, offsets)                           \
     do {                                                                                           \
-        _Pragma("GCC unroll 4") for (int64_t i = first; i < end; i++)                              \
+        int64_t i = first;                                                                         \
+                                                                                                   \
+        if ((longest) <= WF_CACHE_LINE && is_long_and_sparse(offsets, first, end)) {               \
+            for (; i < end - PREFETCH_AHEAD; i++) {                                                \
+                __builtin_prefetch(wf_at(laid, (offsets)[i + PREFETCH_AHEAD]));                    \
+                MOVE_AT(wf_at(to, to_offset), wf_at(from, from_offset), move);                     \
+            }                                                                                      \
+        }                                                                                          \
+        _Pragma("GCC unroll 4") for (; i < end; i++)                                               \
             MOVE_AT(wf_at(to, to_offset), wf_at(from, from_offset), move);                         \
     } while (0)
 
