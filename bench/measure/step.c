@@ -182,6 +182,12 @@ static void stage_target(const struct trial *trial, hand_loop *loop)
 /* With staging this is one epoch, whose post says "packed" for a get and "unpacked" for a put. */
 static void transfer_by_hand(const struct trial *trial)
 {
+#ifdef BENCH_ON_MPI
+    if (trial->variant->op == OP_PUT && trial->staged) {
+        step_by_sends(trial);
+        return;
+    }
+#endif
     if (trial->variant->op == OP_PUT) {
         stage_origin(trial, hand_pack);
         transfer(trial);

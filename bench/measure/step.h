@@ -14,4 +14,9 @@ void steps_end(struct trial *trial);
 /* Under active-target synchronisation every rank must take the same number. */
 void steps_take(struct trial *trial, int64_t count);
 
+#ifdef BENCH_ON_MPI
+/* One step of puts to a layout with holes, as MPI's sends of data that was packed by hand. */
+void step_by_sends(const struct trial *trial);
+#endif
+
 #endif

@@ -108,7 +108,8 @@ void trial_open(struct trial *trial, weft_team *team, const struct variant *vari
     make_memory(trial);
     place_stages(trial);
     trial->calls = allocate(trial->out.count, sizeof *trial->calls);
-    trial->requests = allocate(trial->out.count, sizeof *trial->requests);
+    trial->requests = allocate(trial->out.count + trial->in.count, sizeof *trial->requests);
+    trial->answers = variant->pattern != PATTERN_BOTH_WAYS && variant->pattern != PATTERN_HALO;
     path = window_hint(&trial->window, "weft_path");
     snprintf(trial->default_path, sizeof trial->default_path, "%s", path ? path : "");
 }

@@ -48,11 +48,12 @@ struct trial {
     struct window window;
     struct traffic out, in;
     struct call *calls;      /* one for each outgoing transfer */
-    weft_request **requests; /* likewise */
+    weft_request **requests; /* one for each transfer, in or out */
     char *buffer;            /* origin data, then results, then values to compare, then staging */
     int64_t origin_bytes, target_bytes; /* of data, in the buffer and in the window */
     enum sync sync;                     /* the variant's, unless the target must pack by hand */
     bool by_hand, staged;
+    bool answers; /* targets must say that a step is done, since they send no data back */
     char default_path[32];
 };
 
