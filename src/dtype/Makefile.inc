@@ -25,6 +25,7 @@ libweft_core_la_SOURCES += \
 	src/dtype/kernels/struct_copy.c \
 	src/dtype/kernels/struct_copy.h \
 	src/dtype/kernels/struct_loops.c \
+	src/dtype/texture.h \
 	src/dtype/layout.h \
 	src/dtype/text/describe.c \
 	src/dtype/text/parse.c \

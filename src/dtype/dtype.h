@@ -5,6 +5,8 @@
 #ifndef WF_DTYPE_DTYPE_H
 #define WF_DTYPE_DTYPE_H
 
+#include "dtype/texture.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <weft/type.h>
@@ -29,6 +31,7 @@ struct wf_type_facts {
     bool predefined;
     bool contiguous; /* one item is one run, which starts at true_lb */
     bool dense;      /* so is any number of items */
+    struct wf_texture texture;
 };
 
 static inline const struct wf_type_facts *wf_facts(const weft_type *type)

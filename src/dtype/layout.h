@@ -25,6 +25,7 @@ struct wf_loop {
 /* Packed size, the offsets [low, high) that hold data, and contiguous runs. */
 struct wf_measure {
     int64_t size, low, high, blocks;
+    struct wf_texture texture;
 };
 
 struct wf_part {

@@ -67,6 +67,20 @@ static int64_t piece(int64_t left, int64_t unit)
     return one_in(3) ? left : between(1, wf_min(left / unit, one_in(3) ? 70 : left)) * unit;
 }
 
+/* The backtrack may be more than the least that holds. Runs that only touch may count as small. */
+static void assert_texture(const struct wf_texture *texture, const struct model *model)
+{
+    int64_t highest = INT64_MIN, large = 0, run = 0;
+
+    for (int64_t i = 0; i < model->size; i++) {
+        highest = wf_max(highest, model->places[i]);
+        assert_true(highest - model->places[i] <= texture->backtrack);
+        run = i && model->places[i] == model->places[i - 1] + 1 ? run + 1 : 1;
+        large += run == WF_LARGE_BLOCK ? run : run > WF_LARGE_BLOCK;
+    }
+    assert_in_range(texture->large_bytes, texture->large_blocks * WF_LARGE_BLOCK, large);
+}
+
 static void assert_facts(const weft_type *type, const struct model *model)
 {
     const struct wf_type_facts *facts = wf_facts(type);
@@ -84,6 +98,7 @@ static void assert_facts(const weft_type *type, const struct model *model)
     assert_int_equal(facts->contiguous, runs <= 1);
     assert_int_equal(facts->dense, runs == 0 || (runs == 1 && facts->extent == facts->size));
     assert_int_equal(facts->flat_size, facts->dense && low == 0 ? model->size : 0);
+    assert_texture(&facts->texture, model);
 }
 
 static void assert_lowers(const weft_type *type, const struct model *model, int64_t count)

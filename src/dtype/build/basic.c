@@ -5,7 +5,7 @@
 /* Only this pair has padding between its members. The reference is never dropped. */
 static struct wf_blocklist short_int_list = {
     .references = 1,
-    .measure = {sizeof(short) + sizeof(int), 0, PAIR_END(short_int), 2},
+    .measure = {sizeof(short) + sizeof(int), 0, PAIR_END(short_int), 2, {0}},
     .count = 2,
     .nesting = 1,
     .offsets = (int64_t[]){0, offsetof(struct short_int, index)},
@@ -26,7 +26,7 @@ static struct wf_blocklist short_int_list = {
                   .contiguous = (bytes) == (end),                                                  \
                   .dense = (bytes) == (step)},                                                     \
         .alignment = (align),                                                                      \
-        .shape = {.measure = {(bytes), 0, (end), (bytes) == (end) ? 1 : 2},                        \
+        .shape = {.measure = {(bytes), 0, (end), (bytes) == (end) ? 1 : 2, {0}},                   \
                   .leaf = (bytes),                                                                 \
                   .list = (bytes) == (end) ? NULL : &short_int_list},                              \
     },

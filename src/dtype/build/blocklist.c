@@ -51,14 +51,15 @@ void wf_blocklist_release(struct wf_blocklist *list)
 int wf_blocklist_seal(struct wf_blocklist *list)
 {
     struct wf_measure all = {.size = list->starts[list->count]};
-    int64_t end = -1, span;
+    int64_t end = -1, span, overlap;
     int nesting = 0;
 
     list->length = list->parts ? 0 : wf_blocklist_length(list, 0);
     list->scattered = list->parts && wf_is_scatterable(list->parts->type);
     for (int64_t i = 0; i < list->count; i++) {
         int64_t length = wf_blocklist_length(list, i), offset = list->offsets[i];
-        struct wf_measure entry = {length, 0, length, offset != end || i == 0};
+        struct wf_measure entry = {length, 0, length, offset != end || i == 0,
+                                   wf_texture_of_block(length)};
 
         if (list->parts) {
             const weft_type *type = list->parts[i].type;
@@ -70,8 +71,10 @@ int wf_blocklist_seal(struct wf_blocklist *list)
             if (type->shape.list && type->shape.list->nesting > nesting)
                 nesting = type->shape.list->nesting;
         }
-        if (wf_add(offset, entry.low, &entry.low) || wf_add(offset, entry.high, &end))
+        if (wf_add(offset, entry.low, &entry.low) || wf_add(offset, entry.high, &end) ||
+            wf_subtract(all.high, entry.low, &overlap))
             return wf_fail_overflow();
+        wf_texture_append(&all.texture, &entry.texture, overlap);
         all.low = wf_min(all.low, entry.low);
         all.high = wf_max(all.high, end);
         all.blocks += entry.blocks;

@@ -4,7 +4,8 @@
 void wf_shape_of_block(struct wf_shape *shape, int64_t length)
 {
     shape->offset = 0;
-    shape->measure = (struct wf_measure){length, 0, length, length > 0};
+    shape->measure =
+        (struct wf_measure){length, 0, length, length > 0, wf_texture_of_block(length)};
     shape->leaf = length;
     shape->list = NULL;
     shape->depth = 0;
@@ -33,14 +34,18 @@ void wf_shape_copy(struct wf_shape *shape, const struct wf_shape *from)
 static int repeat_measure(struct wf_measure *measure, int64_t count, int64_t stride)
 {
     bool one_run = measure->blocks == 1 && stride == measure->size;
-    int64_t span;
+    int64_t item = measure->high - measure->low, span;
 
     if (wf_multiply(measure->size, count, &measure->size) ||
         wf_widen(&measure->low, &measure->high, count, stride) ||
         wf_subtract(measure->high, measure->low, &span))
         return wf_fail_overflow();
-    if (!one_run)
+    if (one_run) {
+        measure->texture = wf_texture_of_block(measure->size);
+    } else {
         measure->blocks *= count;
+        wf_texture_repeat(&measure->texture, count, stride, item, span);
+    }
     return WEFT_OK;
 }
 

@@ -82,6 +82,7 @@ static int derive_facts(weft_type *type)
 
     facts->size = shape->measure.size;
     facts->blocks = shape->measure.blocks;
+    facts->texture = shape->measure.texture;
     if (facts->size == 0) {
         shape->offset = 0;
         facts->basic = WF_BASIC_NONE;
