@@ -61,7 +61,7 @@ AS_IF([test -z "$OPENMPI_MPICC"],
 
     weft_cppflags=$CPPFLAGS
     CPPFLAGS="$OPENMPI_CPPFLAGS $CPPFLAGS"
-    AS_CASE([$weft_version], [4.1.*|5.0.*], [
+    AS_CASE([$weft_version], [4.1.*|5.0.*|6.0.*], [
         weft_series=$(AS_ECHO(["$weft_version"]) | cut -d. -f1,2 | tr -d .)
         AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
             #include "$srcdir/src/mpi/ompi/internals.h"
@@ -70,7 +70,7 @@ AS_IF([test -z "$OPENMPI_MPICC"],
             [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
                 [found no internal headers of $weft_version; name its configured source tree with --with-openmpi-source])])],
         [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
-            [$weft_version is neither 4.1 nor 5.0])])
+            [$weft_version is none of 4.1, 5.0 and 6.0])])
     CPPFLAGS=$weft_cppflags
 ])
 AC_MSG_RESULT([$have_openmpi])

@@ -158,15 +158,15 @@ static int free_window(ompi_win_t *handle)
 }
 
 /* This is local, so it takes every window. The ranks agree on failure in select_window(). */
-static int query(ompi_win_t *handle, void **base, size_t size, int disp_unit, MPI_Comm comm,
+static int query(ompi_win_t *handle, void **base, size_t size, wf_osc_unit disp_unit, MPI_Comm comm,
                  opal_info_t *info, int flavor)
 {
     (void)handle, (void)base, (void)size, (void)disp_unit, (void)comm, (void)info, (void)flavor;
     return priority;
 }
 
-static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_unit, MPI_Comm comm,
-                         opal_info_t *info, int flavor, int *model)
+static int select_window(ompi_win_t *handle, void **base, size_t size, wf_osc_unit disp_unit,
+                         MPI_Comm comm, opal_info_t *info, int flavor, int *model)
 {
     struct wf_mpi_win *win = calloc(1, sizeof *win);
     const char **hints = wf_osc_hints(info);
@@ -206,7 +206,7 @@ static int select_window(ompi_win_t *handle, void **base, size_t size, int disp_
 ompi_osc_base_component_t mca_osc_weft_component = {
     .osc_version =
         {
-            OMPI_OSC_BASE_VERSION_3_0_0,
+            WF_OSC_VERSION,
             .mca_component_name = "weft",
             MCA_BASE_MAKE_VERSION(component, OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION,
                                   OMPI_RELEASE_VERSION),

@@ -2,9 +2,9 @@
 #include "osc.h"
 #include "transfer.h"
 
-#define ORIGIN ((struct wf_local){origin, origin_count, origin_type})
-#define RESULT ((struct wf_local){result, result_count, result_type})
-#define TARGET ((struct wf_remote){rank, disp, target_count, target_type})
+#define ORIGIN ((struct wf_local){origin, (int64_t)origin_count, origin_type})
+#define RESULT ((struct wf_local){result, (int64_t)result_count, result_type})
+#define TARGET ((struct wf_remote){rank, disp, (int64_t)target_count, target_type})
 
 /* Open MPI calls the error handler itself, with what the module returns. */
 int wf_host_raise(struct wf_mpi_win *win, int error)
@@ -13,29 +13,29 @@ int wf_host_raise(struct wf_mpi_win *win, int error)
     return error;
 }
 
-static int put(const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-               ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Win handle)
+static int put(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type, int rank,
+               ptrdiff_t disp, wf_osc_count target_count, MPI_Datatype target_type, MPI_Win handle)
 {
     return wf_mpi_put(wf_osc_win(handle), ORIGIN, TARGET, NULL);
 }
 
-static int get(void *origin, int origin_count, MPI_Datatype origin_type, int rank, ptrdiff_t disp,
-               int target_count, MPI_Datatype target_type, MPI_Win handle)
+static int get(void *origin, wf_osc_count origin_count, MPI_Datatype origin_type, int rank,
+               ptrdiff_t disp, wf_osc_count target_count, MPI_Datatype target_type, MPI_Win handle)
 {
     return wf_mpi_get(wf_osc_win(handle), ORIGIN, TARGET, NULL);
 }
 
-static int accumulate(const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-                      ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Op op,
-                      MPI_Win handle)
+static int accumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
+                      int rank, ptrdiff_t disp, wf_osc_count target_count, MPI_Datatype target_type,
+                      MPI_Op op, MPI_Win handle)
 {
     return wf_mpi_accumulate(wf_osc_win(handle), ORIGIN, TARGET, op, NULL);
 }
 
-static int get_accumulate(const void *origin, int origin_count, MPI_Datatype origin_type,
-                          void *result, int result_count, MPI_Datatype result_type, int rank,
-                          ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Op op,
-                          MPI_Win handle)
+static int get_accumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
+                          void *result, wf_osc_count result_count, MPI_Datatype result_type,
+                          int rank, ptrdiff_t disp, wf_osc_count target_count,
+                          MPI_Datatype target_type, MPI_Op op, MPI_Win handle)
 {
     return wf_mpi_get_accumulate(wf_osc_win(handle), ORIGIN, RESULT, TARGET, op, NULL);
 }
@@ -52,8 +52,8 @@ static int compare_and_swap(const void *origin, const void *compare, void *resul
     return wf_mpi_compare_and_swap(wf_osc_win(handle), origin, compare, result, type, rank, disp);
 }
 
-static int rput(const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-                ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Win handle,
+static int rput(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type, int rank,
+                ptrdiff_t disp, wf_osc_count target_count, MPI_Datatype target_type, MPI_Win handle,
                 MPI_Request *request)
 {
     weft_request *pending = NULL;
@@ -62,8 +62,9 @@ static int rput(const void *origin, int origin_count, MPI_Datatype origin_type, 
     return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
 }
 
-static int rget(void *origin, int origin_count, MPI_Datatype origin_type, int rank, ptrdiff_t disp,
-                int target_count, MPI_Datatype target_type, MPI_Win handle, MPI_Request *request)
+static int rget(void *origin, wf_osc_count origin_count, MPI_Datatype origin_type, int rank,
+                ptrdiff_t disp, wf_osc_count target_count, MPI_Datatype target_type, MPI_Win handle,
+                MPI_Request *request)
 {
     weft_request *pending = NULL;
     int raised = wf_mpi_get(wf_osc_win(handle), ORIGIN, TARGET, &pending);
@@ -71,9 +72,9 @@ static int rget(void *origin, int origin_count, MPI_Datatype origin_type, int ra
     return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
 }
 
-static int raccumulate(const void *origin, int origin_count, MPI_Datatype origin_type, int rank,
-                       ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Op op,
-                       MPI_Win handle, MPI_Request *request)
+static int raccumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
+                       int rank, ptrdiff_t disp, wf_osc_count target_count,
+                       MPI_Datatype target_type, MPI_Op op, MPI_Win handle, MPI_Request *request)
 {
     weft_request *pending = NULL;
     int raised = wf_mpi_accumulate(wf_osc_win(handle), ORIGIN, TARGET, op, &pending);
@@ -81,10 +82,11 @@ static int raccumulate(const void *origin, int origin_count, MPI_Datatype origin
     return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
 }
 
-static int rget_accumulate(const void *origin, int origin_count, MPI_Datatype origin_type,
-                           void *result, int result_count, MPI_Datatype result_type, int rank,
-                           ptrdiff_t disp, int target_count, MPI_Datatype target_type, MPI_Op op,
-                           MPI_Win handle, MPI_Request *request)
+static int rget_accumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
+                           void *result, wf_osc_count result_count, MPI_Datatype result_type,
+                           int rank, ptrdiff_t disp, wf_osc_count target_count,
+                           MPI_Datatype target_type, MPI_Op op, MPI_Win handle,
+                           MPI_Request *request)
 {
     weft_request *pending = NULL;
     int raised = wf_mpi_get_accumulate(wf_osc_win(handle), ORIGIN, RESULT, TARGET, op, &pending);
@@ -92,7 +94,7 @@ static int rget_accumulate(const void *origin, int origin_count, MPI_Datatype or
     return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
 }
 
-static int shared_query(MPI_Win handle, int rank, size_t *size, int *disp_unit, void *base)
+static int shared_query(MPI_Win handle, int rank, size_t *size, wf_osc_unit *disp_unit, void *base)
 {
     MPI_Aint bytes = 0, unit = 0;
     int raised =
@@ -100,7 +102,7 @@ static int shared_query(MPI_Win handle, int rank, size_t *size, int *disp_unit, 
 
     *size = (size_t)bytes;
     if (disp_unit && !raised)
-        *disp_unit = (int)unit;
+        *disp_unit = (wf_osc_unit)unit;
     return raised;
 }
 

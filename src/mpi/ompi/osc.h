@@ -4,6 +4,15 @@
 
 #include "error.h"
 
+#if OMPI_MAJOR_VERSION >= 6
+#define WF_OSC_VERSION OMPI_OSC_BASE_VERSION_4_0_0
+typedef size_t wf_osc_count;
+typedef ptrdiff_t wf_osc_unit;
+#else
+#define WF_OSC_VERSION OMPI_OSC_BASE_VERSION_3_0_0
+typedef int wf_osc_count, wf_osc_unit;
+#endif
+
 static inline struct wf_mpi_win *wf_osc_win(const ompi_win_t *handle)
 {
     return (struct wf_mpi_win *)handle->w_osc_module;

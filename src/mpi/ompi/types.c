@@ -54,6 +54,20 @@ int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle)
     return wf_host_raise(win, wf_mpi_fail(MPI_ERR_TYPE, "the datatype is null or not committed"));
 }
 
+#if OMPI_MAJOR_VERSION >= 6
+void wf_host_envelope(MPI_Datatype handle, struct wf_description *d)
+{
+    *d = (struct wf_description){.combiner = MPI_COMBINER_NAMED};
+    ompi_datatype_get_args(handle, 0, &d->integer_count, NULL, &d->large_count, NULL,
+                           &d->address_count, NULL, &d->part_count, NULL, &d->combiner);
+}
+
+void wf_host_contents(MPI_Datatype handle, struct wf_description *d)
+{
+    ompi_datatype_get_args(handle, 1, &d->integer_count, d->integers, &d->large_count, d->large,
+                           &d->address_count, d->addresses, &d->part_count, d->parts, NULL);
+}
+#else
 void wf_host_envelope(MPI_Datatype handle, struct wf_description *description)
 {
     int32_t integers = 0, addresses = 0, parts = 0, combiner = MPI_COMBINER_NAMED;
@@ -75,6 +89,7 @@ void wf_host_contents(MPI_Datatype handle, struct wf_description *description)
     ompi_datatype_get_args(handle, 1, &integers, description->integers, &addresses,
                            description->addresses, &parts, description->parts, NULL);
 }
+#endif
 
 void wf_host_release_part(MPI_Datatype part)
 {
