@@ -38,3 +38,16 @@ check_python() {
     carried 2 "$1" -m mpi4py "$clients/threads.py"
     says '^all correct$'
 }
+
+# check_petsc PROGRAM FLAVOR...: forest.c, with each synchronisation.
+check_petsc() {
+    local flavor sync
+    for flavor in "${@:2}"; do
+        for sync in fence lock active; do
+            # PETSc's own set-up then detaches memory that other ranks have yet to reach.
+            [ "$flavor $sync" != "dynamic active" ] || continue
+            carried 3 "$1" -sf_type window -sf_window_flavor "$flavor" -sf_window_sync $sync
+            says '^all correct$'
+        done
+    done
+}
