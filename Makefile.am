@@ -26,7 +26,8 @@ pkgconfig_DATA = weft.pc
 # The library with its internals in reach, for unit tests and weft-info.
 noinst_LTLIBRARIES = libweft_core.la
 libweft_core_la_SOURCES =
-libweft_core_la_LIBADD = $(FABRIC_LIBS) $(HWLOC_LIBS) $(PMIX_LIBS)
+libweft_core_la_LDFLAGS = $(FABRIC_RUNPATH)
+libweft_core_la_LIBADD = -ldl $(HWLOC_LIBS) $(PMIX_LIBS)
 
 lib_LTLIBRARIES = libweft.la
 libweft_la_SOURCES =

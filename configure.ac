@@ -17,6 +17,8 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
+dnl libfabric is loaded at run time, so one outside the system's folders needs a search path.
+AC_SUBST([FABRIC_RUNPATH], [`$PKG_CONFIG --libs-only-L libfabric | sed 's/\(^\| \)-L/ -R/g'`])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([PMIX], [pmix >= 3.2])
 dnl PMIx's headers do not pass our warnings.

@@ -32,6 +32,8 @@ const struct wf_setting wf_setting_table[] = {
     {"WEFT_NIC", "",
      "The NIC to use, by libfabric domain name; a list is dealt out to a host's ranks",
      FIELD(nic, TEXT)},
+    {"WEFT_ENDPOINT", "auto", "libfabric's connected or its connectionless endpoints",
+     FIELD(endpoint, CHOICE), .choices = "auto|msg|rdm"},
     {"WEFT_JOB_KEY", "",
      "Any text unique to the job, for psm2, psm3 and opx; default: the launcher's",
      FIELD(job_key, TEXT)},

@@ -14,10 +14,11 @@ enum { WF_CHUNK_MIN = 1 << 10, WF_CHUNK_MAX = 256 << 10 };
 enum wf_force { WF_FORCE_NONE, WF_FORCE_IOVEC, WF_FORCE_BOUNCE, WF_FORCE_ASSISTED };
 enum wf_progress { WF_PROGRESS_THREAD, WF_PROGRESS_MANUAL };
 enum wf_atomics { WF_ATOMICS_AUTO, WF_ATOMICS_CPU, WF_ATOMICS_NIC };
+enum wf_endpoint_kind { WF_ENDPOINT_AUTO, WF_ENDPOINT_MSG, WF_ENDPOINT_RDM };
 enum wf_simd { WF_SIMD_AUTO, WF_SIMD_AVX512, WF_SIMD_AVX2, WF_SIMD_NONE };
 
 struct wf_settings {
-    int64_t path, shm, progress, stats, log, atomics, simd, cma, huge_pages;
+    int64_t path, shm, progress, stats, log, atomics, endpoint, simd, cma, huge_pages;
     int64_t warn_after, timeout; /* nanoseconds */
     int64_t buffer_memory, type_cache;
     int64_t chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;

@@ -1,14 +1,21 @@
 libweft_core_la_SOURCES += \
+	src/ofi/addresses.c \
 	src/ofi/atomic.c \
+	src/ofi/atomic_trial.c \
+	src/ofi/connections.c src/ofi/connections.h \
 	src/ofi/costs.c src/ofi/costs.h \
 	src/ofi/credentials.c src/ofi/credentials.h \
 	src/ofi/domain.c src/ofi/domain.h \
 	src/ofi/endpoint.c src/ofi/endpoint.h \
 	src/ofi/failure.c \
 	src/ofi/legacy.c src/ofi/legacy.h \
+	src/ofi/lane.c \
+	src/ofi/library.c src/ofi/library.h \
+	src/ofi/loan.c src/ofi/loan.h \
 	src/ofi/memory.c \
 	src/ofi/messages.c \
 	src/ofi/nic.c src/ofi/nic.h \
+	src/ofi/offers.c src/ofi/offers.h \
 	src/ofi/ofi.h \
 	src/ofi/post.c \
 	src/ofi/provider.c src/ofi/provider.h \

@@ -2,7 +2,6 @@
 #include "ofi/endpoint.h"
 
 #include "base/error.h"
-#include "base/util.h"
 
 #include <string.h>
 
@@ -62,6 +61,9 @@ size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum
 
     if (!endpoint->traits.has_atomics || type == NONE || (!swap && op >= WF_COUNT(operations)))
         return 0;
+    if (ofi->domain.provider.quirks->word_atomics)
+        return (type == FI_INT64 || type == FI_UINT64) &&
+               (swap || op == WEFT_OP_SUM || op == WEFT_OP_NO_OP);
     wf_domain_enter(&ofi->domain);
     result = swap ? fi_compare_atomicvalid(ofi->fid, type, FI_CSWAP, &count)
                   : fi_fetch_atomicvalid(ofi->fid, type, operations[op], &count);
@@ -69,14 +71,49 @@ size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum
     return result ? 0 : count;
 }
 
+static ssize_t issue(struct fid_ep *fid, struct wf_post *post, uint64_t more)
+{
+    const uint64_t flags = FI_COMPLETION | post->flags | more;
+
+    post->atomic.addr = post->address;
+    if (post->atomic.op == FI_CSWAP)
+        return fi_compare_atomicmsg(fid, &post->atomic, &post->compare, post->descriptors, 1,
+                                    &post->result, post->descriptors, 1, flags);
+    return fi_fetch_atomicmsg(fid, &post->atomic, &post->result, post->descriptors, 1, flags);
+}
+
+/* Before libfabric 2.2, verbs loses the operand in the calls that take a message. */
+static ssize_t issue_word(struct fid_ep *fid, struct wf_post *post, uint64_t more)
+{
+    void *descriptor = post->descriptors[0];
+
+    (void)more;
+    if (post->atomic.op == FI_CSWAP)
+        return fi_compare_atomic(fid, post->operand.addr, 1, descriptor, post->compare.addr,
+                                 descriptor, post->result.addr, descriptor, post->address,
+                                 post->elements.addr, post->elements.key, FI_UINT64, FI_CSWAP,
+                                 &post->context);
+    return fi_fetch_atomic(fid, post->operand.addr, 1, descriptor, post->result.addr, descriptor,
+                           post->address, post->elements.addr, post->elements.key, FI_UINT64,
+                           FI_SUM, &post->context);
+}
+
+/* A read becomes the addition of 0, since an RDMA read is not promised to be atomic. */
+static void make_word(const struct wf_ofi *ofi, struct wf_post *post)
+{
+    post->issue = issue_word;
+    if (post->atomic.op == FI_ATOMIC_READ)
+        memset(post->operand.addr, 0, sizeof(uint64_t));
+    if (ofi->atomics_by_value) {
+        post->operand.addr = *(void **)post->operand.addr;
+        post->compare.addr = *(void **)post->compare.addr;
+    }
+}
+
 int wf_atomic_post(struct wf_endpoint *endpoint, const struct wf_atomic *atomic)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_post *post = wf_post_take(ofi, atomic->completion);
-    /* Without the flag, cxi answers while the new value is still in the NIC's cache. */
-    uint64_t flags = FI_COMPLETION | (endpoint->traits.nic_atomics ? FI_DELIVERY_COMPLETE : 0);
-    struct fi_msg_atomic message;
-    ssize_t result;
 
     if (!post)
         return WF_AGAIN;
@@ -90,23 +127,22 @@ int wf_atomic_post(struct wf_endpoint *endpoint, const struct wf_atomic *atomic)
     post->local_count = post->copies_out;
     if (atomic->operand)
         memcpy(post->operand.addr, atomic->operand, atomic->bytes);
-    message = (struct fi_msg_atomic){.msg_iov = &post->operand,
-                                     .desc = post->descriptors,
-                                     .iov_count = 1,
-                                     .addr = atomic->peer,
-                                     .rma_iov = &post->elements,
-                                     .rma_iov_count = 1,
-                                     .datatype = datatype(atomic->basic),
-                                     .op = atomic->compare ? FI_CSWAP : operations[atomic->op],
-                                     .context = &post->context};
-    wf_domain_enter(&ofi->domain);
-    if (atomic->compare) {
+    if (atomic->compare)
         memcpy(post->compare.addr, atomic->compare, atomic->bytes);
-        result = fi_compare_atomicmsg(ofi->fid, &message, &post->compare, post->descriptors, 1,
-                                      &post->result, post->descriptors, 1, flags);
-    } else {
-        result = fi_fetch_atomicmsg(ofi->fid, &message, &post->result, post->descriptors, 1, flags);
-    }
-    wf_domain_leave(&ofi->domain);
-    return wf_post_result(ofi, post, "an atomic", result);
+    post->atomic = (struct fi_msg_atomic){.msg_iov = &post->operand,
+                                          .desc = post->descriptors,
+                                          .iov_count = 1,
+
+                                          .rma_iov = &post->elements,
+                                          .rma_iov_count = 1,
+                                          .datatype = datatype(atomic->basic),
+                                          .op = atomic->compare ? FI_CSWAP : operations[atomic->op],
+                                          .context = &post->context};
+    /* Without the flag, cxi answers while the new value is still in the NIC's cache. */
+    post->flags = endpoint->traits.nic_atomics ? FI_DELIVERY_COMPLETE : 0;
+    post->issue = issue;
+    post->call = "an atomic";
+    if (ofi->domain.provider.quirks->word_atomics)
+        make_word(ofi, post);
+    return wf_post_start(ofi, post, atomic->peer, WF_SOON);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/util.h"
+#include "ofi/loan.h"
 
 #include <inttypes.h>
 #include <rdma/fi_domain.h>
@@ -91,24 +92,18 @@ int wf_credentials_attach(struct wf_provider *provider)
     return WEFT_OK;
 }
 
-/* The variable is put back at once, so that a host MPI's domains keep the key they would have. */
 static int open_with_variable(const struct wf_provider *provider, struct fid_fabric *fabric,
                               struct fid_domain **domain)
 {
-    const char *name = provider->quirks->credential_variable, *before = getenv(name);
     struct job_key key = digest(job_name(provider->quirks));
-    char digits[2 * sizeof key + 1], *saved = before ? strdup(before) : NULL;
+    char digits[2 * sizeof key + 1];
+    struct wf_loan loan = {0};
     int result = -FI_ENOMEM;
 
     snprintf(digits, sizeof digits, "%016" PRIx64 "%016" PRIx64, key.words[0], key.words[1]);
-    if ((saved || !before) && setenv(name, digits, 1) == 0) {
+    if (wf_loan_set(&loan, provider->quirks->credential_variable, digits))
         result = fi_domain(fabric, provider->info, domain, NULL);
-        if (saved)
-            setenv(name, saved, 1);
-        else
-            unsetenv(name);
-    }
-    free(saved);
+    wf_loan_end(&loan);
     return result;
 }
 

@@ -14,10 +14,10 @@ struct wf_explanation wf_explain(ssize_t result)
     if ((result == -FI_ENOMEM || result == -FI_EPERM) && !getrlimit(RLIMIT_MEMLOCK, &locked) &&
         locked.rlim_cur != RLIM_INFINITY)
         snprintf(explanation.text, sizeof explanation.text,
-                 "%s; RLIMIT_MEMLOCK (ulimit -l) is %llu KiB", fi_strerror((int)-result),
+                 "%s; RLIMIT_MEMLOCK (ulimit -l) is %llu KiB", wf_fi.strerror((int)-result),
                  (unsigned long long)locked.rlim_cur >> 10);
     else
-        snprintf(explanation.text, sizeof explanation.text, "%s", fi_strerror((int)-result));
+        snprintf(explanation.text, sizeof explanation.text, "%s", wf_fi.strerror((int)-result));
     return explanation;
 }
 
@@ -38,14 +38,14 @@ int wf_domain_open(struct wf_domain *domain, const struct wf_provider *provider)
 
     domain->provider = *provider;
     domain->thread_safe = info->domain_attr->threading == FI_THREAD_SAFE;
-    error =
-        wf_domain_check(domain, "fi_fabric", fi_fabric(info->fabric_attr, &domain->fabric, NULL));
+    error = wf_domain_check(domain, "fi_fabric",
+                            wf_fi.fabric(info->fabric_attr, &domain->fabric, NULL));
     return error ? error : wf_provider_open_domain(provider, domain->fabric, &domain->fid);
 }
 
 void wf_domain_abandon(struct wf_domain *domain)
 {
-    fi_freeinfo(domain->provider.info);
+    wf_fi.freeinfo(domain->provider.info);
 }
 
 void wf_domain_close(struct wf_domain *domain)

@@ -3,6 +3,7 @@
 #define WF_OFI_DOMAIN_H
 
 #include "base/spin.h"
+#include "ofi/library.h"
 #include "ofi/provider.h"
 
 #include <rdma/fabric.h>
@@ -65,7 +66,13 @@ int wf_domain_pin(struct wf_domain *domain, const struct wf_region *region, unsi
                   struct wf_key *key);
 void wf_domain_unpin(struct wf_domain *domain, struct wf_key *key);
 
-/* Weft's own memory, registered if the provider needs that. */
+static inline bool wf_provider_pins_blocks(const struct wf_provider *provider)
+{
+    return (provider->info->domain_attr->mr_mode & FI_MR_LOCAL) ||
+           provider->quirks->caches_unless_local;
+}
+
+/* Weft's own memory, registered if the provider needs that or gains by it. */
 struct wf_block {
     char *data;
     size_t size;

@@ -1,12 +1,11 @@
-/* Opens and closes an endpoint, names its peers, and fills the transport's table. */
+/* Opens and closes an endpoint of either kind, and fills the transport's table. */
 #include "ofi/endpoint.h"
 
 #include "base/error.h"
 #include "base/log.h"
+#include "ofi/connections.h"
 
-#include <rdma/fi_cm.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct wf_owned_buffer {
     struct wf_buffer buffer;
@@ -56,6 +55,8 @@ static void close_objects(struct wf_ofi *ofi)
     /* A registration bound to the endpoint must close first; any other may be in use until then. */
     if (ofi->domain.bind_to)
         end_registrations(ofi);
+    if (ofi->connections)
+        wf_connections_close(ofi);
     if (ofi->fid)
         fi_close(&ofi->fid->fid);
     end_registrations(ofi);
@@ -91,64 +92,6 @@ static void close_endpoint(struct wf_endpoint *endpoint)
     free(ofi);
 }
 
-static int get_name(struct wf_ofi *ofi, char name[WF_ADDRESS_MAX], size_t *length)
-{
-    int result;
-
-    *length = WF_ADDRESS_MAX;
-    memset(name, 0, WF_ADDRESS_MAX);
-    wf_domain_enter(&ofi->domain);
-    result = fi_getname(&ofi->fid->fid, name, length);
-    wf_domain_leave(&ofi->domain);
-    return wf_domain_check(&ofi->domain, "fi_getname", result);
-}
-
-static int name(struct wf_endpoint *endpoint, char name[WF_ADDRESS_MAX])
-{
-    size_t length;
-
-    return get_name(wf_ofi_of(endpoint), name, &length);
-}
-
-static int insert_packed(struct wf_ofi *ofi, const char *names, size_t count, uint64_t *peers)
-{
-    int inserted;
-
-    wf_domain_enter(&ofi->domain);
-    inserted = fi_av_insert(ofi->peers, names, count, peers, 0, NULL);
-    wf_domain_leave(&ofi->domain);
-    ofi->has_peers = true;
-    return wf_domain_check(&ofi->domain, "fi_av_insert",
-                           inserted < 0 || (size_t)inserted == count ? inserted
-                                                                     : -FI_EADDRNOTAVAIL);
-}
-
-/* In one call, since each costs opx a pass over the whole table. Strings have no fixed length. */
-static int insert(struct wf_endpoint *endpoint, const char (*names)[WF_ADDRESS_MAX], size_t count,
-                  uint64_t *peers)
-{
-    struct wf_ofi *ofi = wf_ofi_of(endpoint);
-    char own[WF_ADDRESS_MAX], *packed;
-    size_t length;
-    int error = WEFT_OK;
-
-    if (count < 2 || ofi->domain.provider.info->addr_format == FI_ADDR_STR) {
-        for (size_t i = 0; !error && i < count; i++)
-            error = insert_packed(ofi, names[i], 1, &peers[i]);
-        return error;
-    }
-    if ((error = get_name(ofi, own, &length)))
-        return error;
-    packed = malloc(count * length);
-    if (!packed)
-        return wf_fail_memory("the peers' addresses");
-    for (size_t i = 0; i < count; i++)
-        memcpy(packed + i * length, names[i], length);
-    error = insert_packed(ofi, packed, count, peers);
-    free(packed);
-    return error;
-}
-
 static size_t in_flight(const struct wf_endpoint *endpoint)
 {
     return wf_ofi_of(endpoint)->posts.busy;
@@ -165,73 +108,96 @@ static void unpin(struct wf_endpoint *endpoint, struct wf_key *key)
     wf_domain_unpin(&wf_ofi_of(endpoint)->domain, key);
 }
 
-static const struct wf_transport transport = {
-    .close = close_endpoint,
-    .name = name,
-    .insert = insert,
-    .new_buffer = new_buffer,
-    .send = wf_message_send,
-    .send_short = wf_message_send_short,
-    .poll = wf_queue_poll,
-    .in_flight = in_flight,
-    .prepare_sleep = wf_queue_prepare_sleep,
-    .pin = pin,
-    .unpin = unpin,
-    .transfer = wf_rma_post,
-    .atomic_count = wf_atomic_count,
-    .atomic = wf_atomic_post,
+#define COMMON_CALLS                                                                               \
+    .close = close_endpoint, .new_buffer = new_buffer, .send = wf_message_send,                    \
+    .send_short = wf_message_send_short, .poll = wf_queue_poll, .in_flight = in_flight,            \
+    .prepare_sleep = wf_queue_prepare_sleep, .pin = pin, .unpin = unpin, .transfer = wf_rma_post,  \
+    .atomic_count = wf_atomic_count, .atomic = wf_atomic_post
+
+static const struct wf_transport connectionless = {
+    COMMON_CALLS,
+    .name = wf_addresses_name,
+    .insert = wf_addresses_insert,
 };
 
-static int open_objects(struct wf_ofi *ofi)
-{
-    struct wf_domain *domain = &ofi->domain;
-    struct fi_info *info = domain->provider.info;
-    struct fi_av_attr table = {.type = FI_AV_TABLE};
-    int error =
-        wf_domain_check(domain, "fi_av_open", fi_av_open(domain->fid, &table, &ofi->peers, NULL));
+static const struct wf_transport connected = {
+    COMMON_CALLS,
+    .name = wf_connections_name,
+    .insert = wf_connections_insert,
+    .has_ended = wf_connections_has_ended,
+};
 
-    if (!error)
-        error = wf_queue_open(ofi);
-    if (!error)
-        error =
-            wf_domain_check(domain, "fi_endpoint", fi_endpoint(domain->fid, info, &ofi->fid, NULL));
-    if (!error)
-        error = wf_domain_check(domain, "fi_ep_bind", fi_ep_bind(ofi->fid, &ofi->peers->fid, 0));
-    if (!error)
-        error = wf_domain_check(domain, "fi_ep_bind",
-                                fi_ep_bind(ofi->fid, &ofi->queue.fid->fid, FI_TRANSMIT | FI_RECV));
-    if (!error)
-        error = wf_domain_check(domain, "fi_enable", fi_enable(ofi->fid));
-    if (info->domain_attr->mr_mode & FI_MR_ENDPOINT)
-        domain->bind_to = ofi->fid;
-    return error;
+/* A connectionless provider keeps what finds no receive. On a connection, its sender must retry. */
+static size_t receive_count(bool connects, int job_size)
+{
+    return !connects ? 16 : job_size <= 16 ? 32 : WF_RECEIVES_MAX;
+}
+
+/* FI_MR_ENDPOINT lets memory be registered only once the endpoint is enabled. */
+static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider, int job_size)
+{
+    const bool connects = provider->info->ep_attr->type == FI_EP_MSG;
+    int error;
+
+    ofi->base.ops = connects ? &connected : &connectionless;
+    ofi->inject_size = provider->info->tx_attr->inject_size;
+    ofi->receives.count = receive_count(connects, job_size);
+    wf_list_init(&ofi->posts.backlog);
+    wf_lane_init(&ofi->lane);
+    wf_fabric_describe(provider, &ofi->base.traits);
+    if ((error = wf_domain_open(&ofi->domain, provider)) || (error = wf_queue_open(ofi)) ||
+        (error = connects ? wf_connections_open(ofi) : wf_addresses_open(ofi, job_size)) ||
+        (error = wf_posts_open(ofi)) || (error = wf_receives_open(ofi)))
+        return error;
+    wf_queue_try_descriptors(ofi);
+    return provider->quirks->word_atomics && ofi->base.traits.has_atomics ? wf_atomics_try(ofi)
+                                                                          : WEFT_OK;
+}
+
+struct opening {
+    int job_size;
+    struct wf_receiver *receiver;
+    struct wf_endpoint **endpoint;
+};
+
+/* Until an endpoint is open, no peer has its name, and its owner hears nothing of it. */
+static void ignore_message(struct wf_receiver *receiver, const void *message, size_t length)
+{
+    (void)receiver, (void)message, (void)length;
+}
+
+static void ignore_failure(struct wf_receiver *receiver, bool fatal, const char *cause)
+{
+    (void)receiver, (void)fatal;
+    wf_info("while the endpoint opened, %s", cause);
+}
+
+static int open_with(const struct wf_provider *provider, void *context)
+{
+    static struct wf_receiver nobody = {.receive = ignore_message, .fail = ignore_failure};
+    const struct opening *opening = context;
+    struct wf_ofi *ofi = calloc(1, sizeof *ofi);
+    int error;
+
+    if (!ofi) {
+        wf_fi.freeinfo(provider->info);
+        return wf_fail_memory("the fabric's endpoint");
+    }
+    ofi->base.receiver = &nobody;
+    if ((error = open_parts(ofi, provider, opening->job_size))) {
+        close_endpoint(&ofi->base);
+        return error;
+    }
+    wf_info("provider %s, NIC %s: %s", ofi->base.traits.provider, ofi->base.traits.nic,
+            provider->reason);
+    ofi->base.receiver = opening->receiver;
+    *opening->endpoint = &ofi->base;
+    return WEFT_OK;
 }
 
 int wf_ofi_open(const struct wf_ofi_request *request, struct wf_receiver *receiver,
                 struct wf_endpoint **endpoint)
 {
-    struct wf_ofi *ofi = calloc(1, sizeof *ofi);
-    struct wf_provider provider;
-    int error = ofi ? wf_provider_choose(request->host_rank, &provider)
-                    : wf_fail_memory("the fabric's endpoint");
-
-    if (error) {
-        free(ofi);
-        return error;
-    }
-    ofi->base.ops = &transport;
-    ofi->base.receiver = receiver;
-    ofi->inject_size = provider.info->tx_attr->inject_size;
-    wf_fabric_describe(&provider, &ofi->base.traits);
-
-    /* FI_MR_ENDPOINT lets memory be registered only once the endpoint is enabled. */
-    if ((error = wf_domain_open(&ofi->domain, &provider)) || (error = open_objects(ofi)) ||
-        (error = wf_posts_open(ofi)) || (error = wf_receives_open(ofi))) {
-        close_endpoint(&ofi->base);
-        return error;
-    }
-    wf_info("provider %s, NIC %s: %s", ofi->base.traits.provider, ofi->base.traits.nic,
-            provider.reason);
-    *endpoint = &ofi->base;
-    return WEFT_OK;
+    return wf_provider_try(request, open_with,
+                           &(struct opening){request->job_size, receiver, endpoint});
 }

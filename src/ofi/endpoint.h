@@ -2,35 +2,63 @@
 #ifndef WF_OFI_ENDPOINT_H
 #define WF_OFI_ENDPOINT_H
 
-#include "base/util.h"
+#include "base/list.h"
 #include "ofi/domain.h"
 #include "ofi/ofi.h"
 
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_rma.h>
 
-enum { WF_RECEIVES = 16 };
+enum { WF_RECEIVES_MAX = 64 };
+
+struct wf_ofi;
+struct wf_post;
+
+/* Hands a post to libfabric, and returns its code. `more` is FI_MORE or 0. */
+typedef ssize_t wf_issue_fn(struct fid_ep *fid, struct wf_post *post, uint64_t more);
 
 /* Everything that the provider may look at until one operation completes. */
 struct wf_post {
     struct fi_context2 context;
-    struct wf_post *next;
+    struct wf_post *next; /* while it is idle, in a lane or refused */
     struct wf_completion *completion;
     struct wf_buffer *message; /* a long send's */
     char *scratch;             /* registered, for small data */
+    wf_issue_fn *issue;
+    const char *call;
+    fi_addr_t address;
+    uint64_t flags;
+    int refusal; /* an errno */
     bool busy, is_send;
     bool copies_out;    /* on success the scratch goes to `local` */
     size_t local_count; /* of the entries in `local` that are the caller's memory */
-    struct iovec local[WF_IOV_MAX], in_scratch;
+    struct iovec own;   /* the data, if it is in Weft's memory */
+    union {
+        struct fi_msg_rma rma;
+        struct {
+            struct fi_msg_atomic atomic;
+            struct fi_ioc operand, compare, result;
+            struct fi_rma_ioc elements;
+        };
+    };
     void *descriptors[WF_IOV_MAX];
+    struct iovec local[WF_IOV_MAX];
     struct fi_rma_iov remote[WF_IOV_MAX];
-    struct fi_ioc operand, compare, result;
-    struct fi_rma_ioc elements;
+};
+
+/* The way into one libfabric endpoint. Posts wait here for its connection, or to go as a batch. */
+struct wf_lane {
+    struct fid_ep *fid; /* null until it takes posts */
+    struct wf_post *first, *last;
+    size_t waiting;
+    struct wf_list backlog; /* in the endpoint's list while it has a `fid` and posts */
 };
 
 /* A fixed set. Running out of them is the back-pressure on posting. */
 struct wf_posts {
     struct wf_post *all, *idle;
+    struct wf_post *refused; /* after their callers had returned; the next poll says so */
+    struct wf_list backlog;  /* of lanes */
     size_t fresh; /* those from here on were never used, so their pages cost nothing yet */
     size_t busy;
     struct wf_block scratch;
@@ -38,10 +66,10 @@ struct wf_posts {
 
 /* The receive buffers, which all peers share. */
 struct wf_receives {
-    struct fi_context2 contexts[WF_RECEIVES];
+    struct fi_context2 contexts[WF_RECEIVES_MAX];
     struct wf_block block;
-    size_t stride;
-    uint32_t unposted;                 /* a bit for each */
+    size_t count, stride;
+    uint64_t all, unposted;            /* a bit for each */
     int64_t refused_for, last_refusal; /* while the provider holds none */
 };
 
@@ -50,7 +78,16 @@ struct wf_queue {
     struct fid_wait *wait_set;
     struct pollfd descriptors[WF_SLEEP_MAX];
     size_t descriptor_count;
-    int64_t nap; /* the next sleep's length, where no descriptor would end it */
+    struct fid_eq *events; /* of connections, if there are any */
+    bool stirred;          /* there has been traffic since the last sleep */
+    int64_t last_stirred;
+};
+
+/* An atomic on a word of the endpoint's own. It may be in flight until the endpoint closes. */
+struct wf_trial {
+    struct wf_completion completion;
+    uint64_t word, fetched;
+    int result;
 };
 
 struct wf_ofi {
@@ -60,9 +97,13 @@ struct wf_ofi {
     struct wf_posts posts;
     struct wf_receives receives;
     struct wf_owned_buffer *buffers;
-    struct fid_ep *fid;
+    struct fid_ep *fid; /* takes the receives, and all posts too unless there are connections */
+    struct wf_lane lane;
     struct fid_av *peers;
+    struct wf_connections *connections;
     size_t inject_size;
+    bool atomics_by_value; /* the provider takes the pointer to an operand for its value */
+    struct wf_trial trial;
     bool has_peers, broken, closing;
 };
 
@@ -79,11 +120,18 @@ int wf_refusal(struct wf_ofi *ofi, const struct wf_post *post, const char *call,
 /* Takes one failure from the completion queue to whom it concerns. Returns how many. */
 int wf_read_failure(struct wf_ofi *ofi);
 
+/* Completes a post with an errno. */
+void wf_post_fail(struct wf_ofi *ofi, struct wf_post *post, int code, const char *report);
+
 /* Tells the owner, once, that the endpoint is of no more use. */
 void wf_break(struct wf_ofi *ofi, const char *call, ssize_t result);
 
 /* queue.c */
 int wf_queue_open(struct wf_ofi *ofi);
+int wf_queue_open_events(struct wf_ofi *ofi);
+
+/* Once the endpoint is enabled: gives up descriptors that would never let a thread sleep. */
+void wf_queue_try_descriptors(struct wf_ofi *ofi);
 void wf_queue_close(struct wf_queue *queue);
 int wf_queue_poll(struct wf_endpoint *endpoint);
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep);
@@ -99,9 +147,31 @@ void wf_post_return(struct wf_ofi *ofi, struct wf_post *post);
 /* The post that a completion's context is, or null. Providers may report their own operations. */
 struct wf_post *wf_post_find(const struct wf_ofi *ofi, void *context);
 
-/* Gives the post back unless libfabric took it. */
-int wf_post_result(struct wf_ofi *ofi, struct wf_post *post, const char *call, ssize_t result);
 void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause);
+
+/* lane.c */
+enum wf_haste {
+    WF_AT_ONCE,  /* a refusal must reach the caller */
+    WF_SOON,     /* it may wait for a connection */
+    WF_IN_BATCH, /* and for the next post or poll */
+};
+
+/* Sends a filled post on its way, or gives it back and returns why not. */
+int wf_post_start(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, enum wf_haste haste);
+void wf_lane_init(struct wf_lane *lane);
+
+/* Has the next poll issue what waits, if the lane takes posts. */
+void wf_lane_note(struct wf_ofi *ofi, struct wf_lane *lane);
+void wf_lane_fail(struct wf_ofi *ofi, struct wf_lane *lane, int code);
+
+/* Issues what waits, and completes what was refused. Returns how many of the latter. */
+int wf_lanes_poll(struct wf_ofi *ofi);
+
+/* addresses.c, for connectionless endpoints */
+int wf_addresses_open(struct wf_ofi *ofi, int job_size);
+int wf_addresses_name(struct wf_endpoint *endpoint, char name[WF_ADDRESS_MAX]);
+int wf_addresses_insert(struct wf_endpoint *endpoint, const char (*names)[WF_ADDRESS_MAX],
+                        size_t count, uint64_t *peers);
 
 /* messages.c */
 int wf_receives_open(struct wf_ofi *ofi);
@@ -119,6 +189,11 @@ int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const voi
 
 /* rma.c */
 int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer);
+
+/* atomic_trial.c */
+
+/* Finds out on a word of its own whether, and how, a NIC with word_atomics executes them. */
+int wf_atomics_try(struct wf_ofi *ofi);
 
 /* atomic.c */
 size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum weft_op op,

@@ -80,7 +80,7 @@ void wf_break(struct wf_ofi *ofi, const char *call, ssize_t result)
     ofi->base.receiver->fail(ofi->base.receiver, true, cause);
 }
 
-static void fail_post(struct wf_ofi *ofi, struct wf_post *post, int code, const char *report)
+void wf_post_fail(struct wf_ofi *ofi, struct wf_post *post, int code, const char *report)
 {
     const struct iovec *piece = bad_piece(post, code);
     char cause[WF_ERROR_TEXT];
@@ -114,7 +114,7 @@ int wf_read_failure(struct wf_ofi *ofi)
     snprintf(report, sizeof report, "%s reports \"%s\" (provider code %d)",
              ofi->base.traits.provider, wf_explain(-entry.err).text, entry.prov_errno);
     if ((post = wf_post_find(ofi, entry.op_context))) {
-        fail_post(ofi, post, entry.err, report);
+        wf_post_fail(ofi, post, entry.err, report);
     } else if (entry.err == FI_EOVERRUN) {
         wf_break(ofi, "the completion queue", -entry.err);
     } else {

@@ -10,6 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* libfabric's OFI_MR_NOCACHE, which is the same bit from 1.17 to 2.6. */
+#define UNCACHED (UINT64_C(1) << 60)
+
 /* The system call, since memory checkers take msync for a read of the range. */
 bool wf_is_unmapped(const void *base, size_t size)
 {
@@ -56,6 +59,9 @@ static int activate(const struct wf_domain *domain, struct fid_mr *mr, uint64_t 
 static int register_range(struct wf_domain *domain, const void *base, size_t size, uint64_t access,
                           struct fid_mr **registration)
 {
+    /* Windows and Weft's own memory are never evicted, and would leave the cache no room. */
+    const bool lasting = access & (FI_REMOTE_READ | FI_SEND);
+    const uint64_t flags = lasting && domain->provider.quirks->caches_windows ? UNCACHED : 0;
     struct fid_mr *mr = NULL;
     int result = -FI_ENOKEY;
 
@@ -66,7 +72,7 @@ static int register_range(struct wf_domain *domain, const void *base, size_t siz
         if (error)
             return error;
         wf_domain_enter(domain);
-        result = fi_mr_reg(domain->fid, base, size, access, 0, key, 0, &mr, NULL);
+        result = fi_mr_reg(domain->fid, base, size, access, 0, key, flags, &mr, NULL);
         if (!result)
             result = activate(domain, mr, access);
         wf_domain_leave(domain);
@@ -119,7 +125,7 @@ int wf_block_open(struct wf_domain *domain, size_t size, struct wf_block *block)
     /* After a fork the NIC would keep using the pages that copy-on-write gave to the child. */
     madvise(data, size, MADV_DONTFORK);
     *block = (struct wf_block){.data = data, .size = size};
-    if (!(domain->provider.info->domain_attr->mr_mode & FI_MR_LOCAL))
+    if (!wf_provider_pins_blocks(&domain->provider))
         return WEFT_OK;
     error = register_range(domain, data, size, FI_SEND | FI_RECV | FI_READ | FI_WRITE,
                            &block->registration);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define ALL_RECEIVES ((1U << WF_RECEIVES) - 1)
-
 /* How long a provider that holds no receive at all may say "try again". */
 #define REFUSAL_LIMIT (10 * WF_SECOND)
 
@@ -18,7 +16,7 @@ static ssize_t post_receives(struct wf_ofi *ofi)
 
     wf_domain_enter(&ofi->domain);
     while (receives->unposted && !result) {
-        size_t index = (size_t)__builtin_ctz(receives->unposted);
+        size_t index = (size_t)__builtin_ctzll(receives->unposted);
 
         result =
             fi_recv(ofi->fid, receives->block.data + index * receives->stride, receives->stride,
@@ -37,12 +35,12 @@ int wf_receives_open(struct wf_ofi *ofi)
     int error;
 
     receives->stride = (size_t)ofi->base.traits.chunk_max + WF_MESSAGE_OVERHEAD;
-    error = wf_block_open(&ofi->domain, WF_RECEIVES * receives->stride, &receives->block);
+    error = wf_block_open(&ofi->domain, receives->count * receives->stride, &receives->block);
     if (error)
         return error;
-    receives->unposted = ALL_RECEIVES;
+    receives->unposted = receives->all = UINT64_MAX >> (64 - receives->count);
     result = post_receives(ofi);
-    if (result == -FI_EAGAIN && receives->unposted != ALL_RECEIVES)
+    if (result == -FI_EAGAIN && receives->unposted != receives->all)
         return WEFT_OK;
     return wf_domain_check(&ofi->domain, "fi_recv", result);
 }
@@ -62,7 +60,7 @@ bool wf_receives_post(struct wf_ofi *ofi)
     struct wf_receives *receives = &ofi->receives;
     ssize_t result = receives->unposted && !ofi->broken ? post_receives(ofi) : 0;
 
-    if (receives->unposted != ALL_RECEIVES)
+    if (receives->unposted != receives->all)
         receives->refused_for = 0;
     else if (result == -FI_EAGAIN && refused_for_good(receives))
         result = -FI_ETIMEDOUT;
@@ -78,23 +76,29 @@ void wf_receive_finish(struct wf_ofi *ofi, void *context, size_t length)
     size_t index =
         ((uintptr_t)context - (uintptr_t)receives->contexts) / sizeof *receives->contexts;
 
-    if (index >= WF_RECEIVES)
+    if (index >= receives->count)
         return;
     if (length)
         receiver->receive(receiver, receives->block.data + index * receives->stride, length);
-    receives->unposted |= 1U << index;
+    receives->unposted |= UINT64_C(1) << index;
 }
 
-static int post_send(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, const void *data,
+static ssize_t issue(struct fid_ep *fid, struct wf_post *post, uint64_t more)
+{
+    (void)more;
+    return fi_send(fid, post->own.iov_base, post->own.iov_len, post->descriptors[0], post->address,
+                   &post->context);
+}
+
+static int post_send(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, void *data,
                      size_t length, void *descriptor)
 {
-    ssize_t result;
-
     post->is_send = true;
-    wf_domain_enter(&ofi->domain);
-    result = fi_send(ofi->fid, data, length, descriptor, peer, &post->context);
-    wf_domain_leave(&ofi->domain);
-    return wf_post_result(ofi, post, "fi_send", result);
+    post->issue = issue;
+    post->call = "fi_send";
+    post->own = (struct iovec){data, length};
+    post->descriptors[0] = descriptor;
+    return wf_post_start(ofi, post, peer, WF_SOON);
 }
 
 int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
@@ -103,7 +107,8 @@ int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const voi
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_post *post;
 
-    if (length <= ofi->inject_size && !ofi->closing) {
+    /* A connection inlines short sends anyway, and must know when they have left. */
+    if (length <= ofi->inject_size && !ofi->connections && !ofi->lane.first && !ofi->closing) {
         ssize_t result;
 
         wf_domain_enter(&ofi->domain);

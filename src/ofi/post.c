@@ -69,17 +69,6 @@ void wf_post_return(struct wf_ofi *ofi, struct wf_post *post)
     ofi->posts.busy--;
 }
 
-int wf_post_result(struct wf_ofi *ofi, struct wf_post *post, const char *call, ssize_t result)
-{
-    int error;
-
-    if (!result)
-        return WEFT_OK;
-    error = wf_refusal(ofi, post, call, result);
-    wf_post_return(ofi, post);
-    return error;
-}
-
 static void copy_out(const struct wf_post *post)
 {
     const char *from = post->scratch;

@@ -7,12 +7,14 @@
 struct fi_info;
 struct fid_domain;
 struct fid_fabric;
+struct wf_ofi_request;
 
 /* How to learn that a write is in the target's memory. */
 enum wf_delivery {
     WF_DELIVERY_FLAG_EACH,   /* FI_DELIVERY_COMPLETE on every write */
     WF_DELIVERY_FLAG_LAST,   /* writes land in order, so only a transfer's last needs the flag */
     WF_DELIVERY_READ_BEHIND, /* the flag promises too little: a flush reads behind the writes */
+    WF_DELIVERY_READ_AFTER,  /* the same, but that read may overtake writes that are incomplete */
 };
 
 /* What the processes of a job must have in common before the fabric lets them talk. */
@@ -24,21 +26,27 @@ enum wf_credential {
 };
 
 struct wf_quirks {
-    const char *name; /* of the core provider; null in the row for all others */
+    const char *name; /* of a core provider or a stack; null in the row for all others */
     enum wf_delivery delivery;
-    bool nic_rma;     /* the NIC serves reads and writes, not the target's CPU */
-    bool nic_atomics; /* the NIC executes atomics, not the target's CPU */
-    bool no_wait_fd;  /* a completion queue's descriptor is absent, or silent when work arrives */
+    bool nic_rma;        /* the NIC serves reads and writes, not the target's CPU */
+    bool nic_atomics;    /* the NIC executes atomics, not the target's CPU */
+    bool word_atomics;   /* they are 64-bit add and compare-and-swap only, whatever it claims */
+    bool connects;       /* Weft can use its FI_EP_MSG endpoints */
+    bool batches;        /* FI_MORE saves a doorbell */
+    bool own_queue_size; /* an explicit size would shrink the NIC's event queue */
+    bool caches_unless_local; /* offering FI_MR_LOCAL switches its registration cache off */
+    bool caches_windows;      /* its cache takes every registration, unless a flag says not to */
+    bool no_wait_fd; /* a completion queue's descriptor is absent, or silent when work arrives */
     bool trywait_never_rearms; /* fi_trywait leaves that descriptor readable for good */
     bool fixed_pollfds;        /* its FI_WAIT_POLLFD list never changes, and saves an epoll layer */
     bool unsafe_close;         /* closing an endpoint uses freed memory if a message is arriving */
-    bool one_local_range;      /* RMA takes one, whatever iov_limit says */
+    bool one_local_range;      /* RMA takes one, or is slow with more, whatever iov_limit says */
     bool on_request;           /* used only if FI_PROVIDER asks */
     bool kernel_ip;            /* its NICs are the kernel's network interfaces */
     enum wf_credential credential;
     const char *credential_variable; /* where the provider itself looks */
     const char *unfit_fabric;        /* the start of the name of fabrics to pass over */
-    const char *advice;              /* the usual reason why a domain does not open */
+    const char *advice;              /* the usual reason why it does not open */
     const char *source;
 };
 
@@ -52,11 +60,16 @@ struct wf_provider {
     char dialect[96]; /* readable; two processes can talk only if theirs are equal */
 };
 
+/* Takes over provider->info, also when it fails. */
+typedef int wf_provider_use_fn(const struct wf_provider *provider, void *context);
+
 /*
- * Picks a reliable endpoint with FI_MSG and FI_RMA, for manual progress. It
- * has FI_ATOMIC only if Weft may use that. `host_rank` is the caller's guess of this process's
- * place on its host, for when the launcher does not say. The caller owns provider->info.
+ * Offers providers to `use`, best first, until it succeeds with one, and warns if that was not the
+ * first. Each has FI_MSG and FI_RMA, for manual progress, and FI_ATOMIC only if Weft may use that.
  */
+int wf_provider_try(const struct wf_ofi_request *request, wf_provider_use_fn *use, void *context);
+
+/* The first that would be offered. The caller owns provider->info. */
 int wf_provider_choose(int host_rank, struct wf_provider *provider);
 
 /* fi_domain, with the job's credentials and with care for the host MPI. Returns a Weft error. */
@@ -65,11 +78,5 @@ int wf_provider_open_domain(const struct wf_provider *provider, struct fid_fabri
 
 /* Closes the domain, unless libfabric would crash in doing so: see wf_host_monitor_is_gone. */
 void wf_provider_close_domain(struct fid_domain *domain);
-
-/*
- * All that Weft could use, best first, one entry for each provider and NIC. It includes providers
- * that only FI_PROVIDER would select. Free it with fi_freeinfo.
- */
-int wf_provider_list(struct fi_info **list);
 
 #endif

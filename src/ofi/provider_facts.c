@@ -1,8 +1,9 @@
 #include "ofi/provider_facts.h"
 
+#include "ofi/library.h"
+#include "ofi/offers.h"
 #include "ofi/provider_order.h"
 
-#include <rdma/fabric.h>
 #include <stdio.h>
 
 static void describe(const struct fi_info *info, const struct wf_quirks *quirks,
@@ -20,7 +21,8 @@ static void describe(const struct fi_info *info, const struct wf_quirks *quirks,
     snprintf(facts->name, sizeof facts->name, "%s", info->fabric_attr->prov_name);
     snprintf(facts->nic, sizeof facts->nic, "%s", info->domain_attr->name);
     snprintf(facts->network, sizeof facts->network, "%s", info->fabric_attr->name);
-    fi_tostr_r(facts->mr_mode, sizeof facts->mr_mode, &info->domain_attr->mr_mode, FI_TYPE_MR_MODE);
+    wf_fi.tostr_r(facts->mr_mode, sizeof facts->mr_mode, &info->domain_attr->mr_mode,
+                  FI_TYPE_MR_MODE);
 }
 
 void wf_provider_describe(const struct wf_provider *provider, struct wf_provider_facts *facts)
@@ -31,14 +33,15 @@ void wf_provider_describe(const struct wf_provider *provider, struct wf_provider
 
 void wf_provider_release(struct wf_provider *provider)
 {
-    fi_freeinfo(provider->info);
+    if (provider->info)
+        wf_fi.freeinfo(provider->info);
     provider->info = NULL;
 }
 
 int wf_provider_each(void (*visit)(const struct wf_provider_facts *, void *), void *context)
 {
     struct fi_info *list;
-    int error = wf_provider_list(&list);
+    int error = wf_offers_list(&list);
 
     if (error)
         return error;
@@ -48,11 +51,14 @@ int wf_provider_each(void (*visit)(const struct wf_provider_facts *, void *), vo
         describe(offer, wf_quirks_find(offer->fabric_attr->prov_name), &facts);
         visit(&facts, context);
     }
-    fi_freeinfo(list);
+    wf_fi.freeinfo(list);
     return 0;
 }
 
 void wf_fabric_version(char *text, size_t room)
 {
-    snprintf(text, room, "%u.%u", FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
+    if (wf_libfabric_load())
+        snprintf(text, room, "none");
+    else
+        snprintf(text, room, "%u.%u", FI_MAJOR(wf_fi.version()), FI_MINOR(wf_fi.version()));
 }

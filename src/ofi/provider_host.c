@@ -7,15 +7,13 @@
 #include "ofi/provider_host.h"
 
 #include "base/log.h"
-#include "base/util.h"
+#include "ofi/library.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <rdma/fi_ext.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 /* From Open MPI's opal/memoryhooks/memory_internal.h and UCX's ucm/api/ucm.h. */
@@ -144,7 +142,7 @@ static void lend_hooks(void)
     } else {
         return;
     }
-    if (fi_open(FI_VERSION(1, 13), "mr_cache", NULL, 0, 0, &cache, NULL) != 0)
+    if (wf_fi.open(FI_VERSION(1, 13), "mr_cache", NULL, 0, 0, &cache, NULL) != 0)
         return;
     monitor.fid.fclass = FI_CLASS_MEM_MONITOR;
     monitor.export_ops = &calls;
@@ -165,23 +163,4 @@ void wf_share_memory_hooks(void)
 bool wf_host_monitor_is_gone(void)
 {
     return refused && hooked && !hooks_alive();
-}
-
-/*
- * Debian's libfabric links libinfinipath, which takes these signals as it loads. Its handler calls
- * exit(1): that hides the signal from the parent, and can deadlock on a lock that the interrupted
- * code holds. Constructors of the libraries we depend on have run by now.
- */
-__attribute__((constructor)) static void release_signals(void)
-{
-    static const int taken[] = {SIGABRT, SIGBUS, SIGILL, SIGINT, SIGSEGV, SIGTERM};
-
-    for (size_t i = 0; i < WF_COUNT(taken); i++) {
-        struct sigaction action;
-        Dl_info owner;
-
-        if (sigaction(taken[i], NULL, &action) == 0 && dladdr((void *)action.sa_handler, &owner) &&
-            strstr(owner.dli_fname, "libinfinipath"))
-            signal(taken[i], SIG_DFL);
-    }
 }

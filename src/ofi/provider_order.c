@@ -1,11 +1,11 @@
 #include "ofi/provider_order.h"
 
 #include "base/util.h"
+#include "ofi/library.h"
 #include "ofi/provider.h"
 
 #include <glob.h>
 #include <netinet/in.h>
-#include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -165,8 +165,13 @@ bool wf_offers_alike(const struct fi_info *a, const struct fi_info *b)
 
 static bool is_fit(const struct fi_info *offer)
 {
-    const char *unfit = wf_quirks_find(offer->fabric_attr->prov_name)->unfit_fabric;
+    const char *provider = offer->fabric_attr->prov_name;
+    const struct wf_quirks *quirks = wf_quirks_find(provider);
+    const char *unfit = quirks->unfit_fabric;
 
+    if (offer->ep_attr->type == FI_EP_MSG && (!quirks->connects || strchr(provider, ';') ||
+                                              offer->ep_attr->protocol == FI_PROTO_RDMA_CM_IB_XRC))
+        return false;
     return offer->domain_attr->name && offer->fabric_attr->name &&
            !(unfit && strncmp(offer->fabric_attr->name, unfit, strlen(unfit)) == 0);
 }
@@ -198,7 +203,7 @@ int wf_offers_sort(struct fi_info **list)
         count++;
     all = calloc(count, sizeof *all);
     if (!all) {
-        fi_freeinfo(*list);
+        wf_fi.freeinfo(*list);
         return -FI_ENOMEM;
     }
     count = 0;
@@ -209,14 +214,14 @@ int wf_offers_sort(struct fi_info **list)
             all[count] = grade(offer, count);
             count++;
         } else {
-            fi_freeinfo(offer);
+            wf_fi.freeinfo(offer);
         }
     }
     qsort(all, count, sizeof *all, compare);
     *list = NULL;
     for (size_t i = 0; i < count; i++) {
         if (is_listed(*list, all[i].offer)) {
-            fi_freeinfo(all[i].offer);
+            wf_fi.freeinfo(all[i].offer);
         } else {
             *end = all[i].offer;
             end = &(*end)->next;

@@ -3,15 +3,13 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "base/util.h"
+#include "ofi/connections.h"
 
 #include <rdma/fi_eq.h>
 #include <string.h>
 
 /* Wait sets are deprecated in libfabric 2, but serve only a provider that it no longer has. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-enum { SHORTEST_NAP = 20000, LONGEST_NAP = 4 * WF_MILLISECOND };
 
 /*
  * A new list holds only libfabric's own signal, which stays readable, until a timed wait has taken
@@ -35,7 +33,8 @@ static int open_sleepable(struct wf_ofi *ofi, struct fi_cq_attr attributes)
 {
     const struct wf_quirks *quirks = ofi->domain.provider.quirks;
     struct wf_queue *queue = &ofi->queue;
-    bool listed = quirks->fixed_pollfds && !strchr(ofi->base.traits.provider, ';');
+    bool listed = quirks->fixed_pollfds && !strchr(ofi->base.traits.provider, ';') &&
+                  ofi->domain.provider.info->ep_attr->type == FI_EP_RDM;
     struct fi_wait_attr set = {.wait_obj = listed ? FI_WAIT_POLLFD : FI_WAIT_FD};
     int result;
 
@@ -58,12 +57,14 @@ int wf_queue_open(struct wf_ofi *ofi)
 {
     struct wf_domain *domain = &ofi->domain;
     struct fi_cq_attr attributes = {
-        .size = 2 * (ofi->base.traits.posts + WF_RECEIVES),
+        .size = domain->provider.quirks->own_queue_size
+                    ? 0
+                    : 2 * (ofi->base.traits.posts + ofi->receives.count),
         .format = FI_CQ_FORMAT_MSG,
         .wait_obj = FI_WAIT_NONE,
     };
 
-    ofi->queue.nap = SHORTEST_NAP;
+    ofi->queue.stirred = true;
     if (wf_settings()->progress == WF_PROGRESS_THREAD && !domain->provider.quirks->no_wait_fd &&
         !open_sleepable(ofi, attributes))
         return WEFT_OK;
@@ -71,10 +72,27 @@ int wf_queue_open(struct wf_ofi *ofi)
                            fi_cq_open(domain->fid, &attributes, &ofi->queue.fid, NULL));
 }
 
+int wf_queue_open_events(struct wf_ofi *ofi)
+{
+    struct wf_queue *queue = &ofi->queue;
+    struct pollfd *descriptor = &queue->descriptors[queue->descriptor_count];
+    struct fi_eq_attr attributes = {.wait_obj = FI_WAIT_FD};
+    int result = fi_eq_open(ofi->domain.fabric, &attributes, &queue->events, NULL);
+
+    if (!result && queue->descriptor_count) {
+        queue->descriptor_count++;
+        descriptor->events = POLLIN;
+        result = fi_control(&queue->events->fid, FI_GETWAIT, &descriptor->fd);
+    }
+    return wf_domain_check(&ofi->domain, "fi_eq_open", result);
+}
+
 void wf_queue_close(struct wf_queue *queue)
 {
     if (queue->fid)
         fi_close(&queue->fid->fid);
+    if (queue->events)
+        fi_close(&queue->events->fid);
     if (queue->wait_set)
         fi_close(&queue->wait_set->fid);
 }
@@ -88,21 +106,17 @@ static WF_NOINLINE int read_trouble(struct wf_ofi *ofi, ssize_t result)
     return 0;
 }
 
-int wf_queue_poll(struct wf_endpoint *endpoint)
+static int read_completions(struct wf_ofi *ofi)
 {
-    struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct fi_cq_msg_entry entries[32];
     ssize_t count;
 
-    /* Reposting here rather than after each message keeps it off the path to the reply. */
-    if (ofi->receives.unposted)
-        wf_receives_post(ofi);
     wf_domain_enter(&ofi->domain);
     count = fi_cq_read(ofi->queue.fid, entries, WF_COUNT(entries));
     wf_domain_leave(&ofi->domain);
     if (count <= 0)
         return !count || count == -FI_EAGAIN ? 0 : read_trouble(ofi, count);
-    ofi->queue.nap = SHORTEST_NAP;
+    ofi->queue.stirred = true;
     for (ssize_t i = 0; i < count; i++) {
         struct wf_post *post = wf_post_find(ofi, entries[i].op_context);
 
@@ -114,10 +128,26 @@ int wf_queue_poll(struct wf_endpoint *endpoint)
     return (int)count;
 }
 
+int wf_queue_poll(struct wf_endpoint *endpoint)
+{
+    struct wf_ofi *ofi = wf_ofi_of(endpoint);
+    int events = 0;
+
+    /* Reposting here rather than after each message keeps it off the path to the reply. */
+    if (ofi->receives.unposted)
+        wf_receives_post(ofi);
+    if (ofi->connections)
+        events += wf_connections_poll(ofi);
+    if (WF_UNLIKELY(ofi->posts.refused || !wf_list_empty(&ofi->posts.backlog)))
+        events += wf_lanes_poll(ofi);
+    return events + read_completions(ofi);
+}
+
 /* Returns libfabric's code: 0 if the descriptors will become ready when there is work. */
 static int arm(struct wf_ofi *ofi)
 {
-    struct fid *queue = &ofi->queue.fid->fid;
+    struct fid *queues[] = {&ofi->queue.fid->fid,
+                            ofi->queue.events ? &ofi->queue.events->fid : NULL};
     int result;
 
     wf_domain_enter(&ofi->domain);
@@ -125,10 +155,40 @@ static int arm(struct wf_ofi *ofi)
         result = fi_wait(ofi->queue.wait_set, 0);
         result = result == -FI_ETIMEDOUT ? 0 : result ? result : -FI_EAGAIN;
     } else {
-        result = fi_trywait(ofi->domain.fabric, &queue, 1);
+        result = fi_trywait(ofi->domain.fabric, queues, queues[1] ? 2 : 1);
     }
     wf_domain_leave(&ofi->domain);
     return result;
+}
+
+/* Up to libfabric 2.0, cxi waits for a file in sysfs to be readable, which it always is. */
+void wf_queue_try_descriptors(struct wf_ofi *ofi)
+{
+    struct wf_queue *queue = &ofi->queue;
+
+    for (int tries = 0; tries < 8; tries++)
+        if (!queue->descriptor_count || arm(ofi) ||
+            poll(queue->descriptors, queue->descriptor_count, 0) <= 0)
+            return;
+    queue->descriptor_count = 0;
+}
+
+/*
+ * Where no descriptor ends a sleep, a peer waits for up to one nap at each step of its protocol.
+ * So naps are a small share of the time for which nothing has been heard. RMA that this CPU serves
+ * leaves no trace in the queue, so there they stay short.
+ */
+static int64_t longest_nap(struct wf_ofi *ofi)
+{
+    enum { SHORTEST = 20000, LONGEST = 4 * WF_MILLISECOND, SHARE = 1024 };
+    const int64_t now = wf_now();
+
+    if (ofi->queue.stirred)
+        ofi->queue.last_stirred = now;
+    ofi->queue.stirred = false;
+    if (!ofi->base.traits.nic_rma)
+        return SHORTEST;
+    return wf_min(SHORTEST + (now - ofi->queue.last_stirred) / SHARE, LONGEST);
 }
 
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
@@ -136,18 +196,20 @@ int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_queue *queue = &ofi->queue;
     int result = wf_receives_post(ofi) && queue->descriptor_count ? arm(ofi) : -FI_ENOSYS;
+    const bool redials = ofi->connections && wf_connections_prepare_sleep(ofi);
 
     *sleep = (struct wf_sleep){.longest = -1};
     if (ofi->broken)
         return WEFT_OK;
-    if (result == -FI_EAGAIN)
+    if (result == -FI_EAGAIN || ofi->posts.refused)
         return WF_AGAIN;
     if (result) {
-        sleep->longest = queue->nap;
-        queue->nap = wf_min(queue->nap + queue->nap / 4, LONGEST_NAP);
-    } else {
-        memcpy(sleep->descriptors, queue->descriptors, sizeof queue->descriptors);
-        sleep->count = queue->descriptor_count;
+        sleep->longest = longest_nap(ofi);
+        return WEFT_OK;
     }
+    if (redials || !wf_list_empty(&ofi->posts.backlog))
+        sleep->longest = WF_MILLISECOND;
+    memcpy(sleep->descriptors, queue->descriptors, sizeof queue->descriptors);
+    sleep->count = queue->descriptor_count;
     return WEFT_OK;
 }

@@ -11,8 +11,11 @@ static const struct wf_quirks table[] = {
         .nic_atomics = true,
         .credential = WF_CREDENTIAL_LAUNCHER,
         .credential_variable = "SLINGSHOT_VNIS",
-        .advice = "the launcher must grant a VNI (SLINGSHOT_VNIS), also to a job on one node",
-        .source = "prov/cxi/src/cxip_{atomic,info,nic,rma}.c",
+        .batches = true,
+        .own_queue_size = true,
+        .advice = "cxi needs a VNI from the launcher (SLINGSHOT_VNIS), and one of the NIC's 255 "
+                  "domains besides the MPI's, so run at most 127 ranks a NIC",
+        .source = "prov/cxi/src/cxip_{atomic,evtq,if,info,nic,rma,txc}.c",
     },
     {
         /* Ahead of opx, which drives the same NIC, as in libfabric's own order. */
@@ -21,16 +24,20 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,
         .credential_variable = "FI_PSM2_UUID",
-        .advice = "beside an MPI that uses PSM2, set PSM2_MULTI_EP=1 and leave a context free",
+        .one_local_range = true, /* only a list's last entry can go by rendezvous */
+        .advice = "psm2 needs PSM2_MULTI_EP=1, and a free hardware context for each rank besides "
+                  "its MPI's",
         .source = "prov/psm2/src/psmx2_{init,domain,rma,wait}.c",
     },
     {
+        /* A write completes on the link's acknowledgement, which may precede its placement. */
         .name = "opx",
-        .delivery = WF_DELIVERY_FLAG_EACH,
+        .delivery = WF_DELIVERY_READ_AFTER,
+        .advice = "opx needs a free hardware context for each rank besides its MPI's",
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_VARIABLE,
         .credential_variable = "FI_OPX_UUID",
-        .source = "prov/opx/src/fi_opx_{domain,rma}.c",
+        .source = "prov/opx/src/fi_opx_{av,domain,reliability,rma}.c",
     },
     {
         .name = "gni",
@@ -46,16 +53,28 @@ static const struct wf_quirks table[] = {
         .name = "efa",
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
+        .caches_unless_local = true,
         .unfit_fabric = "efa-direct", /* a message is one packet, and is lost without a receive */
-        .source = "prov/efa/src/efa_prov_info.c, man/fi_efa.7.md",
+        .source = "prov/efa/src/efa_{domain,prov_info}.c, man/fi_efa.7.md",
     },
     {
         /* A write completes when the target's NIC has it, whatever the flags say. */
         .name = "verbs",
         .delivery = WF_DELIVERY_READ_BEHIND,
         .nic_rma = true,
+        .nic_atomics = true,
+        .word_atomics = true,
+        .connects = true,
+        .caches_windows = true,
+        .source = "prov/verbs/src/verbs_{cm,ep,info,mr,rma}.c",
+    },
+    {
+        .name = "verbs;ofi_rxm",
+        .delivery = WF_DELIVERY_READ_BEHIND,
+        .nic_rma = true,
+        .caches_windows = true,
         .unsafe_close = true,
-        .source = "prov/rxm/src/rxm_{conn,init,rma}.c, prov/verbs/src/verbs_{info,rma}.c",
+        .source = "prov/rxm/src/rxm_{atomic,conn,ep,init,rma}.c",
     },
     {
         .name = "psm3",
@@ -76,6 +95,7 @@ static const struct wf_quirks table[] = {
     },
     {
         .name = "tcp",
+        .connects = true,
         .fixed_pollfds = true,
         .delivery = WF_DELIVERY_FLAG_LAST,
         .kernel_ip = true,
@@ -105,13 +125,19 @@ static const struct wf_quirks table[] = {
     },
 };
 
-const struct wf_quirks *wf_quirks_find(const char *provider)
+static const struct wf_quirks *find(const char *name, size_t length)
 {
-    /* ofi_rxd builds RMA out of datagrams, so nothing known of the provider below it holds. */
-    size_t length = strstr(provider, ";ofi_rxd") ? 0 : strcspn(provider, ";");
     const struct wf_quirks *row = table;
 
-    while (row->name && (strlen(row->name) != length || strncmp(row->name, provider, length) != 0))
+    while (row->name && (strlen(row->name) != length || strncmp(row->name, name, length) != 0))
         row++;
     return row;
+}
+
+const struct wf_quirks *wf_quirks_find(const char *provider)
+{
+    const struct wf_quirks *row = find(provider, strlen(provider));
+
+    /* ofi_rxd builds RMA out of datagrams, so nothing known of the provider below it holds. */
+    return row->name || strstr(provider, ";ofi_rxd") ? row : find(provider, strcspn(provider, ";"));
 }

@@ -24,7 +24,7 @@ static void use_scratch(struct wf_ofi *ofi, struct wf_post *post, struct wf_tran
         to = mempcpy(to, transfer->local[i].iov_base, transfer->local[i].iov_len);
     post->copies_out = transfer->read;
     post->local_count = transfer->read ? transfer->local_count : 0;
-    post->in_scratch = (struct iovec){post->scratch, bytes};
+    post->own = (struct iovec){post->scratch, bytes};
     post->descriptors[0] = ofi->posts.scratch.descriptor;
     transfer->copied = !transfer->read;
 }
@@ -43,28 +43,34 @@ static uint64_t write_flags(const struct wf_ofi *ofi, const struct wf_transfer *
     return flags;
 }
 
-static ssize_t issue(struct fid_ep *fid, const struct fi_msg_rma *message, bool read,
-                     uint64_t flags)
+static ssize_t issue_read(struct fid_ep *fid, struct wf_post *post, uint64_t more)
 {
-    const struct fi_rma_iov *remote = message->rma_iov;
+    struct fi_msg_rma *rma = &post->rma;
 
-    if (flags || message->rma_iov_count > 1)
-        return read ? fi_readmsg(fid, message, FI_COMPLETION | flags)
-                    : fi_writemsg(fid, message, FI_COMPLETION | flags);
-    return read ? fi_readv(fid, message->msg_iov, message->desc, message->iov_count, message->addr,
-                           remote->addr, remote->key, message->context)
-                : fi_writev(fid, message->msg_iov, message->desc, message->iov_count, message->addr,
-                            remote->addr, remote->key, message->context);
+    rma->addr = post->address;
+    if (more || rma->rma_iov_count > 1)
+        return fi_readmsg(fid, rma, FI_COMPLETION | more);
+    return fi_readv(fid, rma->msg_iov, rma->desc, rma->iov_count, rma->addr, post->remote->addr,
+                    post->remote->key, rma->context);
+}
+
+static ssize_t issue_write(struct fid_ep *fid, struct wf_post *post, uint64_t more)
+{
+    struct fi_msg_rma *rma = &post->rma;
+
+    rma->addr = post->address;
+    if (more || post->flags || rma->rma_iov_count > 1)
+        return fi_writemsg(fid, rma, FI_COMPLETION | post->flags | more);
+    return fi_writev(fid, rma->msg_iov, rma->desc, rma->iov_count, rma->addr, post->remote->addr,
+                     post->remote->key, rma->context);
 }
 
 int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     const bool registered = is_registered(ofi, transfer);
-    struct fi_msg_rma message;
     struct wf_post *post;
     size_t bytes = 0;
-    ssize_t result;
     bool in_place;
     int error;
 
@@ -86,18 +92,20 @@ int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer)
                                               transfer->remote[i].iov_len, transfer->key};
     if (!in_place)
         use_scratch(ofi, post, transfer, bytes);
-    message = (struct fi_msg_rma){.msg_iov = in_place ? post->local : &post->in_scratch,
-                                  .desc = post->descriptors,
-                                  .iov_count = in_place ? transfer->local_count : 1,
-                                  .addr = transfer->peer,
-                                  .rma_iov = post->remote,
-                                  .rma_iov_count = transfer->remote_count,
-                                  .context = &post->context};
-    wf_domain_enter(&ofi->domain);
-    result = issue(ofi->fid, &message, transfer->read,
-                   transfer->read ? 0 : write_flags(ofi, transfer, bytes));
-    wf_domain_leave(&ofi->domain);
-    error = wf_post_result(ofi, post, transfer->read ? "an RMA read" : "an RMA write", result);
-    /* cxi and gni pin a buffer as it is posted. A refusal for any other cause will recur. */
-    return error == WEFT_ERR_FABRIC && in_place && !registered ? WF_UNREGISTERED : error;
+    post->rma = (struct fi_msg_rma){.msg_iov = in_place ? post->local : &post->own,
+                                    .desc = post->descriptors,
+                                    .iov_count = in_place ? transfer->local_count : 1,
+                                    .rma_iov = post->remote,
+                                    .rma_iov_count = transfer->remote_count,
+                                    .context = &post->context};
+    post->issue = transfer->read ? issue_read : issue_write;
+    post->call = transfer->read ? "an RMA read" : "an RMA write";
+    post->flags = transfer->read ? 0 : write_flags(ofi, transfer, bytes);
+    if (!in_place || registered || ofi->connections)
+        return wf_post_start(ofi, post, transfer->peer,
+                             transfer->more && ofi->domain.provider.quirks->batches ? WF_IN_BATCH
+                                                                                    : WF_SOON);
+    /* cxi, efa and gni pin a buffer as it is posted. A refusal for any other cause will recur. */
+    error = wf_post_start(ofi, post, transfer->peer, WF_AT_ONCE);
+    return error == WEFT_ERR_FABRIC ? WF_UNREGISTERED : error;
 }

@@ -31,7 +31,9 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
 {
     const struct fi_info *info = provider->info;
     const size_t gibibyte = (size_t)1 << 30, largest = info->ep_attr->max_msg_size;
-    const size_t depth = info->tx_attr->size;
+    const bool connected = info->ep_attr->type == FI_EP_MSG;
+    const size_t depth = connected ? POSTS_MAX : info->tx_attr->size;
+    const enum wf_delivery delivery = provider->quirks->delivery;
     struct wf_costs *costs = &traits->costs;
 
     *traits = (struct wf_traits){
@@ -45,8 +47,9 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
         .order = order(info),
         .posts = depth && depth < POSTS_MAX ? depth : POSTS_MAX,
         .cheap_poll = !provider->quirks->kernel_ip,
-        .queues_freely = provider->quirks->kernel_ip,
-        .needs_flush_read = provider->quirks->delivery == WF_DELIVERY_READ_BEHIND,
+        .queues_freely = provider->quirks->kernel_ip && !connected,
+        .needs_flush_read =
+            delivery == WF_DELIVERY_READ_BEHIND || delivery == WF_DELIVERY_READ_AFTER,
     };
     snprintf(traits->provider, sizeof traits->provider, "%s", info->fabric_attr->prov_name);
     snprintf(traits->nic, sizeof traits->nic, "%s", info->domain_attr->name);
@@ -56,7 +59,7 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
     wf_provider_costs(traits->provider, costs);
 
     /* Buffers that are not pinned cost only what is touched, so leave room for a window's hint. */
-    traits->chunk_max = traits->registers_local ? costs->chunk : WF_CHUNK_MAX;
+    traits->chunk_max = wf_provider_pins_blocks(provider) ? costs->chunk : WF_CHUNK_MAX;
     traits->chunk_max = wf_min(traits->chunk_max, traits->transfer_max - WF_MESSAGE_OVERHEAD);
     traits->chunk_max &= ~(int64_t)(WF_CACHE_LINE - 1);
     costs->chunk = wf_min(costs->chunk, traits->chunk_max);

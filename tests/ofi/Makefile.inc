@@ -11,8 +11,12 @@ tests_ofi_nic_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_nic_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_ofi_plans_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_plans_LDADD = libweft_core.la $(CMOCKA_LIBS)
+check_PROGRAMS += tests/ofi/transport
+TESTS += tests/ofi/transport.test
+tests_ofi_transport_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_ofi_transport_LDADD = libweft_core.la $(CMOCKA_LIBS)
 endif
 
 # For the suites.
 check_PROGRAMS += tests/ofi/cache tests/ofi/pinning
-tests_ofi_cache_LDADD = libweft_core.la
+tests_ofi_cache_LDADD = libweft_core.la $(FABRIC_LIBS)

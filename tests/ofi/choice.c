@@ -1,6 +1,9 @@
 /* Provider choice and credentials, on machines that this file's own fi_getinfo makes up. */
+#include "base/error.h"
 #include "base/settings.h"
 #include "base/util.h"
+#include "ofi/library.h"
+#include "ofi/ofi.h"
 #include "ofi/provider_facts.h"
 
 #include <arpa/inet.h>
@@ -19,7 +22,7 @@ struct offer {
     const char *provider, *fabric, *nic, *address;
     uint64_t refuses; /* order bits */
     size_t ordered_size;
-    bool no_delivery;
+    bool no_delivery, connected;
 };
 
 static struct offer offers[16];
@@ -31,7 +34,7 @@ static struct wf_provider chosen;
 
 static struct fi_info *make_info(const struct offer *offer, const struct fi_info *hints)
 {
-    struct fi_info *info = fi_dupinfo(hints);
+    struct fi_info *info = wf_fi.dupinfo(hints);
 
     free(info->fabric_attr->prov_name);
     info->fabric_attr->prov_name = strdup(offer->provider);
@@ -56,14 +59,17 @@ static struct fi_info *make_info(const struct offer *offer, const struct fi_info
     return info;
 }
 
-int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
-               const struct fi_info *hints, struct fi_info **info)
+static int get_info(uint32_t version, const char *node, const char *service, uint64_t flags,
+                    const struct fi_info *hints, struct fi_info **info)
 {
     struct fi_info **end = info;
 
     (void)version, (void)node, (void)service, (void)flags;
     for (const struct offer *offer = offers; offer->provider; offer++) {
-        if ((hints->tx_attr->msg_order & offer->refuses) ||
+        if ((hints->fabric_attr->prov_name &&
+             strcmp(hints->fabric_attr->prov_name, offer->provider) != 0) ||
+            offer->connected != (hints->ep_attr->type == FI_EP_MSG) ||
+            (hints->tx_attr->msg_order & offer->refuses) ||
             (offer->no_delivery && (hints->tx_attr->op_flags & FI_DELIVERY_COMPLETE)))
             continue;
         *end = make_info(offer, hints);
@@ -80,6 +86,7 @@ static int reset(void **state)
     settings = (struct wf_settings *)wf_settings();
     settings->nic = settings->job_key = "";
     settings->atomics = WF_ATOMICS_AUTO;
+    settings->endpoint = WF_ENDPOINT_AUTO;
     wf_provider_release(&chosen);
     return 0;
 }
@@ -216,6 +223,54 @@ static void atomics_are_asked_for_only_where_they_may_be_used(void **state)
     assert_true(chosen.info->caps & FI_ATOMIC);
 }
 
+static void verbs_connects_unless_a_layer_is_asked_for(void **state)
+{
+    (void)state;
+    MACHINE({OFFER("verbs;ofi_rxm", "f", "n")}, {OFFER("verbs", "f", "n"), .connected = true},
+            {OFFER("tcp", "f", "e")}, {OFFER("tcp", "f", "e"), .connected = true});
+    expect(0, "verbs", "n");
+    assert_true(chosen.quirks->nic_atomics && (chosen.info->caps & FI_ATOMIC));
+    setenv("FI_PROVIDER", "verbs;ofi_rxm", 1);
+    expect(0, "verbs;ofi_rxm", "n");
+    assert_false(chosen.quirks->nic_atomics);
+    unsetenv("FI_PROVIDER");
+    settings->endpoint = WF_ENDPOINT_RDM;
+    expect(0, "verbs;ofi_rxm", "n");
+    MACHINE({OFFER("cxi", "f", "n")}, {OFFER("tcp", "f", "e")},
+            {OFFER("tcp", "f", "e"), .connected = true});
+    settings->endpoint = WF_ENDPOINT_MSG;
+    expect(0, "tcp", "e");
+    assert_int_equal(chosen.info->ep_attr->type, FI_EP_MSG);
+    MACHINE({OFFER("cxi", "f", "n")});
+    expect_error(WEFT_ERR_FABRIC, "WEFT_ENDPOINT=msg");
+}
+
+static char tried[64];
+
+static int refuse_all_but(const struct wf_provider *provider, void *nic)
+{
+    const char *name = provider->info->domain_attr->name;
+    const int error = strcmp(name, nic) ? wf_fail(WEFT_ERR_FABRIC, "%s is full", name) : WEFT_OK;
+
+    snprintf(tried + strlen(tried), sizeof tried - strlen(tried), " %s", name);
+    wf_fi.freeinfo(provider->info);
+    return error;
+}
+
+static void what_cannot_open_gives_way_to_the_next(void **state)
+{
+    const struct wf_ofi_request second = {.host_rank = 1};
+
+    (void)state;
+    MACHINE({OFFER("cxi", "f", "c0")}, {OFFER("cxi", "f", "c1")}, {OFFER("cxi", "other", "c2")},
+            {OFFER("tcp", "f", "e")}, {OFFER("sockets", "f", "s")});
+    *tried = 0;
+    assert_int_equal(wf_provider_try(&second, refuse_all_but, (char[]){"e"}), WEFT_OK);
+    assert_string_equal(tried, " c1 c0 e");
+    assert_int_equal(wf_provider_try(&second, refuse_all_but, (char[]){"s"}), WEFT_ERR_FABRIC);
+    assert_non_null(strstr(weft_last_error(), "c1 is full"));
+}
+
 struct identity {
     uint8_t key[16];
     char dialect[sizeof chosen.dialect];
@@ -304,7 +359,8 @@ static void cxi_keeps_the_launchers_vni(void **state)
     expect(0, "cxi", "cxi0");
     assert_null(chosen.info->ep_attr->auth_key);
     assert_string_equal(strrchr(chosen.dialect, ','), ", VNI 1071");
-    open_domain();
+    assert_int_equal(wf_provider_try(&(struct wf_ofi_request){0}, refuse_all_but, (char[]){""}),
+                     WEFT_ERR_FABRIC);
     assert_non_null(strstr(weft_last_error(), "SLINGSHOT_VNIS"));
 }
 
@@ -320,10 +376,15 @@ int main(void)
         TEST(the_setting_overrides_nic_and_provider),
         TEST(a_flush_relies_only_on_what_is_granted),
         TEST(atomics_are_asked_for_only_where_they_may_be_used),
+        TEST(verbs_connects_unless_a_layer_is_asked_for),
+        TEST(what_cannot_open_gives_way_to_the_next),
         TEST(the_job_key_follows_the_job),
         TEST(opx_sees_the_key_and_the_host_does_not),
         TEST(cxi_keeps_the_launchers_vni),
     };
 
+    if (wf_libfabric_load())
+        return 1;
+    wf_fi.getinfo = get_info;
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@ tests_strict_strict_la_SOURCES = tests/strict/layer/atomic.c tests/strict/layer/
 	tests/strict/layer/nic.c tests/strict/layer/operation.c tests/strict/layer/options.c \
 	tests/strict/layer/origin.c tests/strict/layer/profile.c tests/strict/layer/profile.h \
 	tests/strict/layer/queue.c tests/strict/layer/strict.h tests/strict/layer/target.c \
-	tests/strict/layer/wire.c
+	tests/strict/layer/thrift.c tests/strict/layer/wire.c
 tests_strict_strict_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_strict_strict_la_LIBADD = -ldl
 
@@ -20,7 +20,7 @@ tests_strict_behaviour_LDADD = $(FABRIC_LIBS)
 check_PROGRAMS += tests/strict/faults
 tests_strict_faults_SOURCES = tests/strict/faults.c tests/strict/job.c tests/strict/job.h \
 	tests/strict/workload.c tests/strict/workload.h
-tests_strict_faults_LDADD = libweft_core.la
+tests_strict_faults_LDADD = libweft_core.la $(FABRIC_LIBS)
 tests_strict_faults_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc \
 	-Wl,--wrap=posix_memalign,--wrap=strdup,--wrap=mmap
 

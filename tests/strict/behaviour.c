@@ -245,7 +245,7 @@ static void modes_must_be_offered(void)
 }
 
 static const struct rig_case cases[] = {
-    CASE(round_trip, "verbs"),
+    CASE(round_trip, "verbs", .variable = "FI_OFI_RXM_SAR_LIMIT=0"),
     CASE(round_trip, "psm2"),
     CASE(round_trip, "opx"),
     CASE(round_trip, "cxi"),
@@ -254,7 +254,9 @@ static const struct rig_case cases[] = {
     CASE(plain_writes_land_late, "cxi"),
     CASE(flag_delivers, "efa"),
     CASE(flag_does_not_deliver, "verbs"),
+    CASE(flag_does_not_deliver, "opx"),
     CASE(read_delivers, "verbs"),
+    CASE(read_delivers, "opx"),
     CASE(read_does_not_deliver, "cxi"),
     CASE(sends_match_in_order, "verbs"),
     CASE(sends_overtake, "opx"),

@@ -315,7 +315,72 @@ static void trywait(void)
     fi_trywait(rig.fabric, &(struct fid *){&rig.cq->fid}, 1);
 }
 
+static void long_send(void)
+{
+    POST(fi_send(rig.ep, rig.local, sizeof rig.local, rig.desc, rig.self, rig.contexts));
+}
+
+static void long_first_entry(void)
+{
+    const struct iovec local[] = {{rig.local, 8192}, {&rig.local[2048], 8}};
+
+    POST(fi_writev(rig.ep, local, NULL, 2, rig.self, rig.address, rig.key, rig.contexts));
+}
+
+static void large_job(void)
+{
+    struct fid_av *av;
+    struct fid_cq *cq;
+    struct fid_ep *ep;
+
+    CHECK(fi_av_open(rig.domain, &(struct fi_av_attr){.count = 100}, &av, NULL) == 0);
+    CHECK(fi_cq_open(rig.domain, &(struct fi_cq_attr){.format = FI_CQ_FORMAT_MSG}, &cq, NULL) == 0);
+    CHECK(fi_endpoint(rig.domain, rig.info, &ep, NULL) == 0);
+    fi_ep_bind(ep, &av->fid, 0);
+    fi_ep_bind(ep, &cq->fid, FI_TRANSMIT | FI_RECV);
+    fi_enable(ep);
+}
+
+static void small_queue(void)
+{
+    struct fid_cq *cq;
+
+    fi_cq_open(rig.domain, &(struct fi_cq_attr){.size = 1024, .format = FI_CQ_FORMAT_MSG}, &cq,
+               NULL);
+}
+
+static void single_insertions(void)
+{
+    char name[64];
+    size_t length = sizeof name;
+
+    CHECK(fi_getname(&rig.ep->fid, name, &length) == 0);
+    for (int i = 0; i < 100; i++)
+        fi_av_insert(rig.av, name, 1, NULL, 0, NULL);
+}
+
+static void many_windows(void)
+{
+    for (int i = 0; i < 1024; i++)
+        rig_register(&rig.remote[i], 8, FI_REMOTE_READ);
+}
+
+static void one_buffer_often(void)
+{
+    for (int i = 0; i < 8; i++)
+        fi_close(&rig_register(rig.local, 8, FI_WRITE)->fid);
+}
+
 static const struct rig_case cases[] = {
+    CASE(long_send, "verbs", .breach = "copied in segments"),
+    CASE(long_first_entry, "psm2", .breach = "not its list's last"),
+    CASE(large_job, "verbs", .breach = "without a shared receive queue"),
+    CASE(large_job, "verbs", .breach = "FI_UNIVERSE_SIZE", .variable = "FI_UNIVERSE_SIZE=99"),
+    CASE(small_queue, "cxi", .breach = "shrinks the NIC's event queue"),
+    CASE(single_insertions, "opx", .breach = "one by one"),
+    CASE(many_windows, "verbs", .breach = "filled the registration cache"),
+    CASE(many_windows, "cxi", .breach = "filled the registration cache"),
+    CASE(one_buffer_often, "efa", .breach = "pinned afresh"),
     CASE(no_descriptor, "verbs", .breach = "no descriptor"),
     CASE(another_descriptor, "efa", .breach = "outside its descriptor's region"),
     CASE(buffer_past_region, "verbs", .breach = "outside its descriptor's region"),

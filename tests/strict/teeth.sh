@@ -19,7 +19,7 @@ for profile in verbs psm2 opx cxi gni efa; do
     "${workload[@]}" || status=1
     caught flush $profile 'wrong data' "${workload[@]}"
     case $profile in
-    verbs | efa) caught descriptor $profile 'no descriptor' "${workload[@]}" ;;
+    verbs | gni) caught descriptor $profile 'no descriptor' "${workload[@]}" ;;
     esac
 done
 exit $status

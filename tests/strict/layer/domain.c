@@ -13,6 +13,7 @@ static int av_insert(struct fid_av *fid, const void *addresses, size_t count, fi
     if (flags & ~FI_MORE)
         unmodelled();
     enter(av->domain);
+    thrift_insertion(av, count);
     struct name *names = allocate((av->count + count + 1) * sizeof *names);
     if (av->count)
         memcpy(names, av->names, av->count * sizeof *names);
@@ -52,7 +53,7 @@ static int av_open(struct fid_domain *fid, struct fi_av_attr *attr, struct fid_a
                                    UNMODELLED(fi_ops_av, straddr)};
     struct av *av = allocate(sizeof *av);
 
-    (void)attr;
+    av->expected = attr->count;
     av->fid = (struct fid_av){{FI_CLASS_AV, context, &base}, &ops};
     av->domain = (struct domain *)fid;
     enter(av->domain);
@@ -120,6 +121,8 @@ static int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct f
     (void)fabric;
     if (error)
         return error;
+    if (options.profile->credential == CREDENTIAL_CXI && fault_strikes(&options.opening))
+        return -FI_ENODEV;
     struct domain *domain = allocate(sizeof *domain);
     domain->fid = (struct fid_domain){{FI_CLASS_DOMAIN, context, &base}, &ops, &memory_ops};
     domain->info = info_keep(info);

@@ -34,6 +34,7 @@ static int endpoint_control(struct fid *fid, int command, void *argument)
     enter(endpoint->domain);
     if (!endpoint->av || !endpoint->queue || endpoint->enabled)
         breach("fi_enable without an address vector and a queue, or for a second time");
+    thrift_endpoint(endpoint);
     endpoint->enabled = true;
     nic_start(endpoint);
     leave(endpoint->domain);
@@ -125,8 +126,12 @@ int endpoint_open(struct fid_domain *fid, struct fi_info *info, struct fid_ep **
                                    .getopt = endpoint_getopt,
                                    UNMODELLED(fi_ops_ep, setopt)};
     static struct fi_ops_cm cm = {.size = sizeof cm, .getname = endpoint_getname};
-    struct endpoint *endpoint = allocate(sizeof *endpoint);
 
+    /* cxi runs out of domains, and the others of contexts. */
+    if (options.profile->credential != CREDENTIAL_CXI && fault_strikes(&options.opening))
+        return -FI_ENOMEM;
+
+    struct endpoint *endpoint = allocate(sizeof *endpoint);
     endpoint->fid = (struct fid_ep){.fid = {FI_CLASS_EP, context, &base},
                                     .ops = &ops,
                                     .cm = &cm,

@@ -26,6 +26,7 @@ static void load(void)
     real.freeinfo = (__typeof__(real.freeinfo))dlsym(library, "fi_freeinfo");
     real.fabric = (__typeof__(real.fabric))dlsym(library, "fi_fabric");
     options_load();
+    thrift_load();
 }
 
 static void load_once(void)
@@ -134,11 +135,14 @@ EXPORT int fi_getinfo(uint32_t version, const char *node, const char *service, u
         return -FI_ENOMEM;
     describe(options.profile, hints, *info);
     (*info)->fabric_attr->api_version = version;
-    if (!hints || fit(hints, *info))
-        return 0;
-    real.freeinfo(*info);
-    *info = NULL;
-    return -FI_ENODATA;
+    if (hints && !fit(hints, *info)) {
+        real.freeinfo(*info);
+        *info = NULL;
+    }
+    /* Where the NIC is to be full, the machine's own providers come behind it. */
+    if (options.opening.first)
+        real.getinfo(version, node, service, flags, hints, *info ? &(*info)->next : info);
+    return *info ? 0 : -FI_ENODATA;
 }
 
 EXPORT int fi_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, void *context)

@@ -36,8 +36,7 @@ static struct region *find_key(const struct domain *domain, uint64_t key)
     return region;
 }
 
-/* Fails as pinning does: on a hole, or on a page that forbids the access. */
-static bool can_pin(const void *base, size_t length, uint64_t access)
+bool can_pin(const void *base, size_t length, uint64_t access)
 {
     size_t slack = (uintptr_t)base % (size_t)sysconf(_SC_PAGESIZE);
     char *page = wf_at(base, -(int64_t)slack);
@@ -76,6 +75,7 @@ static int region_close(struct fid *fid)
     enter(region->domain);
     if (region->users)
         breach("a region was closed while %d operations use it", region->users);
+    region->domain->cache_entries -= region->fills_cache;
     LIST_REMOVE(region, link);
     leave(region->domain);
     free(region);
@@ -125,7 +125,7 @@ static int memory_register(struct fid *fid, const void *base, size_t length, uin
 
     if (length == 0)
         breach("a region of zero bytes");
-    if (offset || flags)
+    if (offset)
         unmodelled();
     enter(domain);
     if (fault_strikes(&options.registration))
@@ -145,6 +145,7 @@ static int memory_register(struct fid *fid, const void *base, size_t length, uin
         region->enabled = !has_mode(domain, FI_MR_ENDPOINT);
         region->fid = (struct fid_mr){
             {FI_CLASS_MR, context, &ops}, region, region->enabled ? key : FI_KEY_NOTAVAIL};
+        thrift_registration(region, flags);
         LIST_INSERT_HEAD(&regions, region, link);
         *out = &region->fid;
     }

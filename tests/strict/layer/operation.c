@@ -192,6 +192,7 @@ void operation_free(struct operation *operation)
 
     --*(operation->verb == RECEIVE ? &endpoint->receiving : &endpoint->in_flight);
     operation_release(operation);
+    free(operation->unsent);
     free(operation->answer);
     free(operation);
 }

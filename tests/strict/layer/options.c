@@ -61,6 +61,8 @@ void options_load(void)
     if (options.iov_limit > MOST_IOVS)
         breach("STRICT_IOV_LIMIT must be at most %d", MOST_IOVS);
     options.sabotage = load_sabotage();
+    options.stuck_descriptor = number("STRICT_STUCK_DESCRIPTOR", 0, "");
+    options.opening = load_fault("STRICT_FAIL_OPENING", "opening");
     options.registration = load_fault("STRICT_FAIL_REGISTRATION", "registration");
     options.operation = load_fault("STRICT_FAIL_OPERATION", "operation");
     state = options.seed ^ options.rank << 32;

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 #define MODELLED_FLAGS                                                                             \
-    (FI_COMPLETION | FI_INJECT | FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE | FI_DELIVERY_COMPLETE)
+    (FI_COMPLETION | FI_MORE | FI_INJECT | FI_INJECT_COMPLETE | FI_TRANSMIT_COMPLETE |             \
+     FI_DELIVERY_COMPLETE)
 
 static size_t check_list(const struct list *list, size_t limit)
 {
@@ -72,6 +73,7 @@ static size_t check(const struct endpoint *endpoint, const struct call *call)
     if (rma && options.profile->rma_needs_op_flags &&
         !(endpoint->info->tx_attr->op_flags & (FI_COMPLETION | FI_DELIVERY_COMPLETE)))
         breach("RMA would never complete: the endpoint's op_flags lack FI_COMPLETION");
+    thrift_call(endpoint, call, length);
     if (call->verb >= ATOMIC)
         check_atomic(endpoint, call, length);
     return length;
@@ -91,9 +93,14 @@ static bool pinning_fails(const struct call *call, size_t length)
 {
     const struct list *local = call->verb == READ ? &call->result : &call->source;
 
-    return options.profile->pins_when_posting && (call->verb == READ || call->verb == WRITE) &&
-           length > options.profile->inject_size && !(local->desc && *local->desc) &&
-           fault_strikes(&options.registration);
+    if (!options.profile->pins_when_posting || (call->verb != READ && call->verb != WRITE) ||
+        length <= options.profile->inject_size || (local->desc && *local->desc))
+        return false;
+    for (size_t i = 0; i < local->count; i++)
+        if (!can_pin(local->iov[i].iov_base, local->iov[i].iov_len,
+                     call->verb == READ ? FI_READ : FI_WRITE))
+            return true;
+    return fault_strikes(&options.registration);
 }
 
 static bool completes_early(const struct call *call)
@@ -138,12 +145,30 @@ static void transmit(struct operation *operation, const struct call *call, size_
                      operation_gather(&operation->source, (char *)(request + 1)));
     operation->peer = wire_peer(endpoint->wire, &endpoint->av->names[call->peer].wire);
     TAILQ_INSERT_TAIL(&endpoint->sent, operation, link);
-    wire_send(endpoint->wire, operation->peer, request, payload);
+    operation->unsent = request;
+}
+
+/* Sending may fail operations, so the search starts anew each time. */
+static void ring_doorbell(struct endpoint *endpoint)
+{
+    for (struct operation *operation = TAILQ_FIRST(&endpoint->sent); operation;) {
+        struct header *request = operation->unsent;
+
+        if (!request) {
+            operation = TAILQ_NEXT(operation, link);
+            continue;
+        }
+        operation->unsent = NULL;
+        wire_send(endpoint->wire, operation->peer, request,
+                  operation->source.length + operation->compare.length);
+        operation = TAILQ_FIRST(&endpoint->sent);
+    }
 }
 
 ssize_t origin_post(struct endpoint *endpoint, struct call *call)
 {
-    uint64_t order = endpoint->info->tx_attr->msg_order & options.profile->order;
+    uint64_t order = (endpoint->info->tx_attr->msg_order & options.profile->order) |
+                     options.profile->order_unpromised;
     size_t length = check(endpoint, call);
 
     if (must_retry(endpoint, call))
@@ -161,6 +186,8 @@ ssize_t origin_post(struct endpoint *endpoint, struct call *call)
     } else {
         transmit(operation, call, length, order);
     }
+    if (call->verb != RECEIVE && !(call->flags & FI_MORE))
+        ring_doorbell(endpoint);
     nic_schedule(endpoint);
     return 0;
 }

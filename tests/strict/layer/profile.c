@@ -75,6 +75,7 @@ static const struct profile profiles[] = {
     {
         /* prov/verbs/src/verbs_info.c, prov/rxm/src/rxm_init.c */
         .name = "verbs",
+        .habits = HABIT_RXM | HABIT_CACHES_WINDOWS,
         .provider = "verbs;ofi_rxm",
         .domain = "mlx5_0",
         .mr_needed = BASIC,
@@ -96,6 +97,7 @@ static const struct profile profiles[] = {
     {
         /* prov/psm2/src/psmx2_attr.c, psmx2.h, psmx2_wait.c */
         .name = "psm2",
+        .habits = HABIT_LAST_ENTRY_RENDEZVOUS,
         .provider = "psm2",
         .domain = "hfi1_0",
         .mode = FI_CONTEXT,
@@ -116,6 +118,7 @@ static const struct profile profiles[] = {
     {
         /* prov/opx/include/rdma/opx/fi_opx.h (FI_CONTEXT2 as in 1.17), prov/opx/src/fi_opx_cq.c */
         .name = "opx",
+        .habits = HABIT_COPIES_ADDRESSES,
         .provider = "opx",
         .domain = "hfi1_0",
         .mode = FI_CONTEXT2 | FI_ASYNC_IOV,
@@ -127,6 +130,8 @@ static const struct profile profiles[] = {
         .raw_size = SIZE_MAX,
         .war_size = SIZE_MAX,
         .waw_size = SIZE_MAX,
+        .delivery_flag_ignored = true, /* prov/opx/src/fi_opx_reliability.c */
+        .order_unpromised = FI_ORDER_RMA_RAW,
         .rma_needs_op_flags = true, /* prov/opx/src/fi_opx_rma.c in 1.17 */
         .rma_needs_polling = true,
         .atomic_bytes = 1 << 30,
@@ -137,6 +142,7 @@ static const struct profile profiles[] = {
     {
         /* prov/cxi/src/cxip_{atomic,info,mr,rma}.c, prov/cxi/include/cxip.h */
         .name = "cxi",
+        .habits = HABIT_CACHES_WINDOWS | HABIT_SIZES_EVENT_QUEUE,
         .provider = "cxi",
         .domain = "cxi0",
         .mr_needed = FI_MR_ENDPOINT | FI_MR_ALLOCATED,
@@ -161,6 +167,7 @@ static const struct profile profiles[] = {
         .provider = "gni",
         .domain = "/sys/class/gni/kgni0",
         .mr_needed = BASIC,
+        .mr_if_offered = FI_MR_LOCAL,
         .pins_when_posting = true,
         .key_size = 8,
         .iov_limit = 8,
@@ -176,10 +183,12 @@ static const struct profile profiles[] = {
     {
         /* prov/efa/src/efa_prov_info.c, efa_user_info.c; sizes stand for one packet */
         .name = "efa",
+        .habits = HABIT_LOCAL_STOPS_CACHE,
         .provider = "efa",
         .domain = "rdmap0s6-rdm",
         .mr_needed = BASIC,
         .mr_if_offered = FI_MR_LOCAL,
+        .pins_when_posting = true,
         .key_size = 4,
         .iov_limit = 4,
         .inject_size = 4096,

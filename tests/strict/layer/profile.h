@@ -17,6 +17,16 @@ enum waiting {
 
 enum credential { CREDENTIAL_NONE, CREDENTIAL_PSM2, CREDENTIAL_OPX, CREDENTIAL_CXI };
 
+/* What thrift.c watches for. */
+enum habit {
+    HABIT_RXM = 1 << 0,
+    HABIT_CACHES_WINDOWS = 1 << 1,
+    HABIT_LOCAL_STOPS_CACHE = 1 << 2,
+    HABIT_SIZES_EVENT_QUEUE = 1 << 3,
+    HABIT_COPIES_ADDRESSES = 1 << 4,
+    HABIT_LAST_ENTRY_RENDEZVOUS = 1 << 5,
+};
+
 struct profile {
     const char *name, *provider, *domain;
     uint64_t mode;
@@ -30,6 +40,7 @@ struct profile {
 
     uint64_t order;
     uint64_t order_lost_to_atomics;
+    uint64_t order_unpromised; /* kept, though fi_info does not say so */
     bool order_only_if_asked;
     size_t raw_size, war_size, waw_size;
     bool delivery_flag_ignored; /* on writes */
@@ -43,6 +54,7 @@ struct profile {
     /* A bit for each datatype that takes the operation. */
     unsigned (*atomic_types)(enum fi_op op);
 
+    unsigned habits;
     enum waiting waiting;
     enum credential credential;
 };

@@ -132,7 +132,10 @@ int queue_trywait(struct fid_fabric *fabric, struct fid **fids, int count)
     enter(queue->domain);
     if (queue->fd < 0)
         breach("fi_trywait on a queue that has no descriptor");
-    eventfd_read(queue->fd, &ignored);
+    if (options.stuck_descriptor)
+        eventfd_write(queue->fd, 1);
+    else
+        eventfd_read(queue->fd, &ignored);
     bool ready = queue_next_due(queue) <= wf_now();
     queue->armed = !ready && options.profile->waiting == WAIT_FD;
     if (queue->endpoint && queue->endpoint->enabled)
@@ -182,6 +185,7 @@ int queue_open(struct fid_domain *fid, struct fi_cq_attr *attr, struct fid_cq **
 
     if (attr->format != FI_CQ_FORMAT_MSG || (!wants_fd && attr->wait_obj != FI_WAIT_NONE))
         unmodelled();
+    thrift_queue(attr);
     if (wants_fd && waiting == WAIT_REFUSED)
         return -FI_ENOSYS;
 

@@ -17,6 +17,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define NEVER INT64_MAX
+#define MR_UNCACHED (UINT64_C(1) << 60) /* OFI_MR_NOCACHE */
 
 /* For a slot of any table of operations: calling it is a breach. */
 #define UNMODELLED(table, slot) .slot = (__typeof__(((struct table *)0)->slot))unmodelled
@@ -34,13 +35,14 @@ struct domain {
     atomic_int callers;
     int children; /* open queues, address vectors and endpoints */
     uint64_t job;
+    size_t cache_entries, fresh_pins;
 };
 
 struct av {
     struct fid_av fid;
     struct domain *domain;
     struct name *names;
-    size_t count;
+    size_t count, expected, single_insertions;
 };
 
 struct region {
@@ -52,7 +54,7 @@ struct region {
     size_t length;
     uint64_t access, key;
     int users;
-    bool enabled, unmapped;
+    bool enabled, unmapped, fills_cache;
 };
 
 /* Starts every message on the wire. Operands follow, then values to compare with. */
@@ -106,6 +108,7 @@ struct operation {
     uint64_t source_hash;
     struct list kept; /* the caller's own arrays, under FI_ASYNC_IOV */
     uint64_t kept_hash;
+    struct header *unsent; /* under FI_MORE, until a call without it */
     struct header *answer; /* with the data for `result` behind it */
     int error;
     int64_t due;
@@ -139,7 +142,7 @@ struct endpoint {
     struct av *av;
     struct queue *queue;
     struct name name;
-    bool enabled;
+    bool enabled, segments_messages;
 
     struct operations sent, receives;
     uint64_t next_id;
@@ -168,7 +171,8 @@ extern struct options {
     const struct profile *profile;
     uint64_t seed, rank, max_msg_size, iov_limit;
     enum sabotage sabotage;
-    struct fault registration, operation;
+    struct fault opening, registration, operation;
+    bool stuck_descriptor;
 } options;
 
 void options_load(void);
@@ -197,6 +201,14 @@ extern struct libfabric {
     __typeof__(fi_fabric) *fabric;
 } real;
 
+/* thrift.c */
+void thrift_load(void);
+void thrift_endpoint(struct endpoint *endpoint);
+void thrift_queue(const struct fi_cq_attr *attr);
+void thrift_insertion(struct av *av, size_t count);
+void thrift_registration(struct region *region, uint64_t flags);
+void thrift_call(const struct endpoint *endpoint, const struct call *call, size_t length);
+
 /* credentials.c */
 int credentials_of_domain(const struct fi_info *info, uint64_t *job);
 uint64_t credentials_of_endpoint(const struct fi_info *info, uint64_t domain_job);
@@ -208,6 +220,8 @@ struct fi_info *info_keep(const struct fi_info *info);
 
 /* memory.c */
 extern struct fi_ops_mr memory_ops;
+/* Fails as pinning does: on a hole, or on a page that forbids the access. */
+bool can_pin(const void *base, size_t length, uint64_t access);
 /* Checks a descriptor, and holds its region. Null if there is none and none is needed. */
 struct region *region_hold(struct domain *domain, const struct iovec *iov, void *desc,
                            uint64_t access);
