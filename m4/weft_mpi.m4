@@ -24,15 +24,15 @@ AS_CASE([$2],
 
 AC_DEFUN([_WEFT_CHECK_OPENMPI], [
 AC_ARG_WITH([openmpi],
-    [AS_HELP_STRING([--with-openmpi=PREFIX|MPICC], [the Open MPI to build the component for])],
+    [AS_HELP_STRING([--with-openmpi=PREFIX|MPICC], [the Open MPI to build the front ends for])],
     [], [with_openmpi=auto])
 AC_ARG_WITH([openmpi-source],
     [AS_HELP_STRING([--with-openmpi-source=DIR[[:BUILD]]],
         [its configured source tree, and build folder, if it has no internal headers installed])],
     [AS_IF([test "$with_openmpi" = auto], [with_openmpi=yes])])
 
-AC_MSG_CHECKING([for Open MPI and its internal headers])
-have_openmpi=no
+AC_MSG_CHECKING([for Open MPI])
+have_openmpi=no have_osc=no weft_component_host=
 _WEFT_MPICC([OPENMPI_MPICC], [$with_openmpi], [mpicc.openmpi], [--showme:version], [Open MPI])
 AS_IF([test -z "$OPENMPI_MPICC"],
     [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI], [found no mpicc of Open MPI])], [
@@ -61,35 +61,49 @@ AS_IF([test -z "$OPENMPI_MPICC"],
 
     weft_cppflags=$CPPFLAGS
     CPPFLAGS="$OPENMPI_CPPFLAGS $CPPFLAGS"
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+        #include <mpi.h>
+        _Static_assert(OMPI_MAJOR_VERSION >= 4, "");]])],
+        [have_openmpi=yes weft_openmpi="libweft-openmpi.so, built with $weft_version ($OPENMPI_MPICC)"],
+        [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI], [found no mpi.h of 4.0 or later])])
     AS_CASE([$weft_version], [4.1.*|5.0.*|6.0.*], [
         weft_series=$(AS_ECHO(["$weft_version"]) | cut -d. -f1,2 | tr -d .)
         AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
             #include "$srcdir/src/mpi/ompi/internals.h"
             _Static_assert(OMPI_MAJOR_VERSION * 10 + OMPI_MINOR_VERSION == $weft_series, "");]])],
-            [have_openmpi=yes weft_openmpi="mca_osc_weft.so, for $weft_version ($OPENMPI_MPICC)"],
-            [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
-                [found no internal headers of $weft_version; name its configured source tree with --with-openmpi-source])])],
-        [_WEFT_LEFT_OUT([weft_openmpi], [$with_openmpi], [Open MPI],
-            [$weft_version is none of 4.1, 5.0 and 6.0])])
+            [have_osc=yes weft_osc="mca_osc_weft.so, for $weft_version"],
+            [weft_osc="left out: found no internal headers of $weft_version; name its configured source tree with --with-openmpi-source"])],
+        [weft_osc="left out: $weft_version is none of 4.1, 5.0 and 6.0"])
+    AS_IF([test -n "$with_openmpi_source" && test "$have_osc" = no],
+        [AC_MSG_ERROR([the osc component is $weft_osc])])
+    dnl The library's path, less the patch level: such as /usr/lib/libmpi.so.40.30.
+    for weft_dir in $($OPENMPI_MPICC --showme:libdirs); do
+        AS_IF([test "$have_osc" = yes && test -e "$weft_dir/libmpi.so"],
+            [weft_component_host=$(realpath "$weft_dir/libmpi.so" | sed 's/@<:@0-9@:>@*$//'); break])
+    done
     CPPFLAGS=$weft_cppflags
 ])
 AC_MSG_RESULT([$have_openmpi])
 AC_SUBST([OPENMPI_CPPFLAGS])
 AC_SUBST([OPENMPI_LIBS])
+AC_DEFINE_UNQUOTED([WF_COMPONENT_HOST], ["$weft_component_host"],
+    [How the path starts of the libmpi that the osc component is for.])
+AM_CONDITIONAL([HAVE_OSC], [test "$have_osc" = yes])
 AM_CONDITIONAL([HAVE_OPENMPI], [test "$have_openmpi" = yes])
 ])
 
 AC_DEFUN([_WEFT_CHECK_MPICH], [
 AC_ARG_WITH([mpich],
-    [AS_HELP_STRING([--with-mpich=PREFIX|MPICC], [the MPICH to build libweft-mpich with])],
+    [AS_HELP_STRING([--with-mpich=PREFIX|MPICC], [the MPICH, MVAPICH or Intel MPI to build libweft-mpich with])],
     [], [with_mpich=auto])
 
 AC_MSG_CHECKING([for MPICH])
 have_mpich=no
-_WEFT_MPICC([MPICH_MPICC], [$with_mpich], [mpicc.mpich], [-v], [for MPICH])
+_WEFT_MPICC([MPICH_MPICC], [$with_mpich], [mpicc.mpich], [-v],
+    [for MPICH\|for MVAPICH\|Intel.* MPI])
 AS_IF([test -z "$MPICH_MPICC"],
     [_WEFT_LEFT_OUT([weft_mpich], [$with_mpich], [MPICH], [found no mpicc of MPICH])], [
-    weft_version=$($MPICH_MPICC -v 2>/dev/null | sed -n 's/.*for MPICH version //p')
+    weft_version=$($MPICH_MPICC -v 2>/dev/null | sed -n '1s/.* for \(MPICH version \)*//p')
     for weft_flag in $($MPICH_MPICC -show); do
         AS_CASE([$weft_flag],
             [-I/usr/include], [],
@@ -102,9 +116,9 @@ AS_IF([test -z "$MPICH_MPICC"],
     CPPFLAGS="$MPICH_CPPFLAGS $CPPFLAGS"
     AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
         #include <mpi.h>
-        _Static_assert(MPICH_NUMVERSION >= 40000000, "");]])],
+        _Static_assert(MPICH_NUMVERSION >= 30300000, "");]])],
         [have_mpich=yes weft_mpich="libweft-mpich.so, built with $weft_version ($MPICH_MPICC)"],
-        [_WEFT_LEFT_OUT([weft_mpich], [$with_mpich], [MPICH], [found no mpi.h of 4.0 or later])])
+        [_WEFT_LEFT_OUT([weft_mpich], [$with_mpich], [MPICH], [found no mpi.h of 3.3 or later])])
     CPPFLAGS=$weft_cppflags
 ])
 AC_MSG_RESULT([$have_mpich])
@@ -117,9 +131,12 @@ AC_DEFUN([WEFT_CHECK_MPI], [
 _WEFT_CHECK_OPENMPI
 _WEFT_CHECK_MPICH
 AC_PATH_PROG([LDD], [ldd], [/usr/bin/ldd])
+AC_DEFINE_UNQUOTED([WF_LDD], ["$LDD"], [The path of ldd.])
 ])
 
 AC_DEFUN([WEFT_MPI_SUMMARY], [
 AS_ECHO(["  Open MPI:   $weft_openmpi
-  MPICH:      $weft_mpich"])
+    its osc:  ${weft_osc:-left out}
+  MPICH:      $weft_mpich
+  MPI 5 ABI:  libweft-abi.so"])
 ])

@@ -3,12 +3,9 @@ tools_weft_info_SOURCES = tools/info.c tools/info.h tools/info_fabric.c tools/in
 	tools/json_text.h tools/report.c tools/report.h tools/shapes.c tools/shapes.h
 tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 tools_weft_info_LDADD = libweft_core.la $(JANSSON_LIBS)
-if HAVE_OPENMPI
-tools_weft_info_CPPFLAGS += -DOPENMPI_FRONT_END='"$(componentdir)/mca_osc_weft.so"'
-endif
-if HAVE_MPICH
-tools_weft_info_CPPFLAGS += -DMPICH_FRONT_END='"$(libdir)/libweft-mpich.so"'
-endif
+tools_weft_info_SOURCES += tools/info_mpi.c $(MPI_SEARCH_SOURCES)
+tools_weft_info_CPPFLAGS += -DCOMPONENT_DIR='"$(componentdir)"' -DLIBRARY_DIR='"$(libdir)"'
+tools_weft_info_LDADD += -ldl
 # The folders are compiled in.
 $(tools_weft_info_OBJECTS): Makefile
 

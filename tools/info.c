@@ -14,13 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#ifndef OPENMPI_FRONT_END
-#define OPENMPI_FRONT_END "not built"
-#endif
-#ifndef MPICH_FRONT_END
-#define MPICH_FRONT_END "not built"
-#endif
-
 enum { EXIT_USAGE = 2 };
 
 int show_build(void)
@@ -40,8 +33,7 @@ int show_build(void)
     show_line("libfabric", "%s", fabric);
     show_line("hwloc", "%s", HWLOC_VERSION);
     show_line("PMIx", "%.*s", (int)strcspn(PMIx_Get_version(), "("), PMIx_Get_version());
-    show_line("for Open MPI", "%s", OPENMPI_FRONT_END);
-    show_line("for MPICH", "%s", MPICH_FRONT_END);
+    show_front_ends();
     return WEFT_OK;
 }
 
@@ -74,10 +66,11 @@ int show_settings(void)
 
 static void usage(void)
 {
-    fputs("Usage: weft-info [--build] [--providers] [--nic] [--settings]\n"
+    fputs("Usage: weft-info [--build] [--mpi] [--providers] [--nic] [--settings]\n"
           "       weft-info [--count N] [--iovecs N] [--layout] LAYOUT...\n"
-          "Shows what Weft would do on this host. With no arguments, all four sections.\n\n"
+          "Shows what Weft would do on this host. With no arguments, all five sections.\n\n"
           "  -b, --build          versions, and the MPI front ends that were built\n"
+          "  -m, --mpi            the MPI in use here, and the front end that would serve it\n"
           "  -p, --providers      the usable libfabric providers, with their limits\n"
           "  -n, --nic            the provider and NIC that would be chosen, and why\n"
           "  -s, --settings       every WEFT_ variable, with its value and help\n"
@@ -100,7 +93,7 @@ struct request {
     bool json, answered;
 };
 
-#define SECTION_KEYS "bpns"
+#define SECTION_KEYS "bmpns"
 
 static bool take_number(const char *option, int64_t *value)
 {
@@ -141,17 +134,12 @@ static bool take_option(int key, struct request *request)
 static bool parse(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
-        {"build", no_argument, NULL, 'b'},
-        {"providers", no_argument, NULL, 'p'},
-        {"nic", no_argument, NULL, 'n'},
-        {"settings", no_argument, NULL, 's'},
-        {"layout", required_argument, NULL, 'l'},
-        {"count", required_argument, NULL, 'c'},
-        {"iovecs", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
+        {"build", no_argument, NULL, 'b'},       {"mpi", no_argument, NULL, 'm'},
+        {"providers", no_argument, NULL, 'p'},   {"nic", no_argument, NULL, 'n'},
+        {"settings", no_argument, NULL, 's'},    {"layout", required_argument, NULL, 'l'},
+        {"count", required_argument, NULL, 'c'}, {"iovecs", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},        {"version", no_argument, NULL, 'v'},
+        {"json", no_argument, NULL, 'j'},        {0},
     };
 
     for (int key;
@@ -177,7 +165,8 @@ static int complain(int result, int status)
 /* A section that fails does not stop the others, which may explain why. */
 static int report(const struct request *request)
 {
-    static int (*const sections[])(void) = {show_build, show_providers, show_choice, show_settings};
+    static int (*const sections[])(void) = {show_build, show_mpi, show_providers, show_choice,
+                                            show_settings};
     unsigned wanted = request->sections || request->layout_count ? request->sections : ~0U;
     int status = EXIT_SUCCESS;
 

@@ -5,9 +5,13 @@
 #include "report.h"
 
 int show_build(void);
+int show_mpi(void);
 int show_providers(void);
 int show_choice(void);
 int show_settings(void);
+
+/* The lines of the first section that tell which front ends there are. */
+void show_front_ends(void);
 
 /* `text` is a shape's name, a layout, or "ORIGIN -> TARGET". */
 int show_layout(const char *text, int64_t count, int64_t iovecs);

@@ -37,8 +37,7 @@ class Weft(AutotoolsPackage):  # type: ignore[misc]
     depends_on("pmix@3.2:")
     depends_on("jansson@2.11:", when="+tools")
     depends_on("libcsv", when="+tools")
-    depends_on("mpich@4:", when="mpi=mpich")
-    # It must have its internal headers: Open MPI's own --with-devel-headers installs them.
+    depends_on("mpich@3.4:", when="mpi=mpich")
     depends_on("openmpi@4.1:5.0", when="mpi=openmpi")
 
     def configure_args(self) -> Any:

@@ -6,11 +6,24 @@ MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/creation.c src/mpi/creation.h
 	src/mpi/transfer.h src/mpi/waiting.c src/mpi/waiting.h src/mpi/window.c src/mpi/window.h
 MPI_SHARED_CPPFLAGS = $(PUBLIC_CPPFLAGS) -iquote $(top_srcdir)/src/mpi
 OSC_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/ompi $(OPENMPI_CPPFLAGS)
-PMPI_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/mpich $(MPICH_CPPFLAGS)
+
+# The PMPI layer, compiled once for each ABI.
+MPI_HOSTS_SOURCES = src/mpi/run/hosts.c src/mpi/run/hosts.h
+PMPI_IMPORT_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/entries.h src/mpi/pmpi/host.h \
+	src/mpi/pmpi/parts.h src/mpi/pmpi/pmpi.c src/mpi/pmpi/pmpi.h src/mpi/pmpi/table.c \
+	src/mpi/pmpi/table.h src/mpi/pmpi/types.c
+PMPI_SOURCES = $(MPI_SHARED_SOURCES) $(PMPI_IMPORT_SOURCES) src/mpi/pmpi/create.c \
+	src/mpi/pmpi/info.c src/mpi/pmpi/notify.c src/mpi/pmpi/progress.c src/mpi/pmpi/query.c \
+	src/mpi/pmpi/request.c src/mpi/pmpi/rma.c src/mpi/pmpi/spawn.c src/mpi/pmpi/sync.c
+PMPI_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/pmpi
+PMPI_MPICH_CPPFLAGS = $(PMPI_CPPFLAGS) -DWF_ABI_HEADER='"abi/mpich.h"' $(MPICH_CPPFLAGS)
+PMPI_OPENMPI_CPPFLAGS = $(PMPI_CPPFLAGS) -DWF_ABI_HEADER='"abi/openmpi.h"' $(OPENMPI_CPPFLAGS)
+# Their interface is MPI's, so they have no version of their own.
+PMPI_LDFLAGS = -avoid-version -shared -Wl,-z,nodelete
 
 componentdir = $(libdir)/openmpi
 
-if HAVE_OPENMPI
+if HAVE_OSC
 component_LTLIBRARIES = src/mpi/ompi/mca_osc_weft.la
 src_mpi_ompi_mca_osc_weft_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/ompi/component.c \
 	src/mpi/ompi/host.h src/mpi/ompi/info.c src/mpi/ompi/module.c src/mpi/ompi/osc.h \
@@ -25,22 +38,39 @@ $(install_component): install-libLTLIBRARIES
 endif
 
 if HAVE_MPICH
-lib_LTLIBRARIES += src/mpi/mpich/libweft-mpich.la
-src_mpi_mpich_libweft_mpich_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/mpich/create.c \
-	src/mpi/mpich/host.h src/mpi/mpich/info.c src/mpi/mpich/parts.h src/mpi/mpich/pmpi.c \
-	src/mpi/mpich/pmpi.h src/mpi/mpich/progress.c src/mpi/mpich/query.c src/mpi/mpich/request.c \
-	src/mpi/mpich/rma.c src/mpi/mpich/sync.c src/mpi/mpich/table.c src/mpi/mpich/table.h \
-	src/mpi/mpich/spawn.c src/mpi/mpich/types.c
-src_mpi_mpich_libweft_mpich_la_CPPFLAGS = $(PMPI_CPPFLAGS)
-src_mpi_mpich_libweft_mpich_la_LIBADD = libweft.la -ldl
-# Its interface is MPICH's, so it has no version of its own.
-src_mpi_mpich_libweft_mpich_la_LDFLAGS = -avoid-version -shared -Wl,-z,nodelete
+lib_LTLIBRARIES += src/mpi/libweft-mpich.la
+src_mpi_libweft_mpich_la_SOURCES = $(PMPI_SOURCES) src/mpi/pmpi/abi/mpich.h
+src_mpi_libweft_mpich_la_CPPFLAGS = $(PMPI_MPICH_CPPFLAGS)
+src_mpi_libweft_mpich_la_LIBADD = libweft.la -ldl
+src_mpi_libweft_mpich_la_LDFLAGS = $(PMPI_LDFLAGS)
 endif
 
+if HAVE_OPENMPI
+lib_LTLIBRARIES += src/mpi/libweft-openmpi.la
+src_mpi_libweft_openmpi_la_SOURCES = $(PMPI_SOURCES) src/mpi/pmpi/abi/openmpi.h
+src_mpi_libweft_openmpi_la_CPPFLAGS = $(PMPI_OPENMPI_CPPFLAGS)
+src_mpi_libweft_openmpi_la_LIBADD = libweft.la -ldl
+src_mpi_libweft_openmpi_la_LDFLAGS = $(PMPI_LDFLAGS)
+endif
+
+lib_LTLIBRARIES += src/mpi/libweft-abi.la
+src_mpi_libweft_abi_la_SOURCES = $(PMPI_SOURCES) src/mpi/pmpi/abi/standard.h
+src_mpi_libweft_abi_la_CPPFLAGS = $(PMPI_CPPFLAGS) -DWF_ABI_HEADER='"abi/standard.h"'
+src_mpi_libweft_abi_la_LIBADD = libweft.la -ldl
+src_mpi_libweft_abi_la_LDFLAGS = $(PMPI_LDFLAGS)
+
+lib_LTLIBRARIES += src/mpi/libweft-mpi.la
+src_mpi_libweft_mpi_la_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/entries.h src/mpi/run/switch.c
+src_mpi_libweft_mpi_la_CPPFLAGS = $(MPI_SHARED_CPPFLAGS)
+src_mpi_libweft_mpi_la_LIBADD = -ldl
+src_mpi_libweft_mpi_la_LDFLAGS = $(PMPI_LDFLAGS)
+
+MPI_SEARCH_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/run/files.c
 bin_PROGRAMS += src/mpi/weft-run
-src_mpi_weft_run_SOURCES = src/mpi/weft-run.c
-src_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLDD='"$(LDD)"' \
-	-DCOMPONENT_DIR='"$(componentdir)"' -DMPICH_LIBRARY_DIR='"$(libdir)"'
+src_mpi_weft_run_SOURCES = $(MPI_SEARCH_SOURCES) src/mpi/run/weft-run.c
+src_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DCOMPONENT_DIR='"$(componentdir)"' \
+	-DLIBRARY_DIR='"$(libdir)"'
+src_mpi_weft_run_LDADD = -ldl
 # The folders are compiled in.
 $(src_mpi_weft_run_OBJECTS): Makefile
 

@@ -33,7 +33,6 @@ static int64_t *write_numbers(const struct wf_description *description, int64_t 
     return word;
 }
 
-/* The parts' contents stay valid, because the datatype that is being imported holds the parts. */
 static int write_parts(const struct wf_description *description, int depth, int64_t *words)
 {
     int error = MPI_SUCCESS;
@@ -44,7 +43,6 @@ static int write_parts(const struct wf_description *description, int depth, int6
         if (!part && !error)
             error = import(description->parts[i], depth + 1, &part);
         words[i] = (intptr_t)part;
-        wf_host_release_part(description->parts[i]);
     }
     return error;
 }
@@ -77,7 +75,12 @@ static int get_derived(MPI_Datatype handle, struct wf_description *description, 
     recipe->parts = description->part_count;
     recipe->length = (size_t)(parts - recipe->words) + recipe->parts;
     int error = write_parts(description, depth, parts);
-    return error ? error : wf_content_get(recipe, content);
+    if (!error)
+        error = wf_content_get(recipe, content);
+    /* Only now, as they may be copies, whose contents go with them. */
+    for (size_t i = 0; i < description->part_count; i++)
+        wf_host_release_part(description->parts[i]);
+    return error;
 }
 
 static int get(MPI_Datatype handle, int depth, struct wf_content **content)

@@ -7,16 +7,24 @@ MPI_IMPORT_TEST = $(MPI_TEST_SUPPORT) $(MPI_IMPORT_SOURCES) tests/mpi/importing.
 
 # weft-run, for the front ends where they lie before they are installed.
 check_PROGRAMS += tests/mpi/weft-run
-tests_mpi_weft_run_SOURCES = src/mpi/weft-run.c
-tests_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLDD='"$(LDD)"' \
-	-DCOMPONENT_DIR='"$(abs_builddir)/src/mpi/ompi/.libs"' \
-	-DMPICH_LIBRARY_DIR='"$(abs_builddir)/src/mpi/mpich/.libs"'
+tests_mpi_weft_run_SOURCES = $(src_mpi_weft_run_SOURCES)
+tests_mpi_weft_run_CPPFLAGS = $(PUBLIC_CPPFLAGS) -DLIBRARY_DIR='"$(abs_builddir)/src/mpi/.libs"' \
+	-DCOMPONENT_DIR='"$(abs_builddir)/src/mpi/ompi/.libs"'
+tests_mpi_weft_run_LDADD = -ldl
 
 if HAVE_OPENMPI
-check_PROGRAMS += tests/mpi/rma-openmpi tests/mpi/import-openmpi
+check_PROGRAMS += tests/mpi/rma-openmpi tests/mpi/import-pmpi
 tests_mpi_rma_openmpi_SOURCES = $(MPI_RMA_TEST)
 tests_mpi_rma_openmpi_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(OPENMPI_CPPFLAGS)
 tests_mpi_rma_openmpi_LDADD = $(OPENMPI_LIBS)
+tests_mpi_import_pmpi_SOURCES = $(MPI_IMPORT_TEST) $(PMPI_IMPORT_SOURCES)
+tests_mpi_import_pmpi_CPPFLAGS = $(PMPI_OPENMPI_CPPFLAGS)
+tests_mpi_import_pmpi_LDADD = libweft.la $(OPENMPI_LIBS) -ldl
+TESTS += tests/mpi/openmpi-pmpi.sh
+endif
+
+if HAVE_OSC
+check_PROGRAMS += tests/mpi/import-openmpi
 tests_mpi_import_openmpi_SOURCES = $(MPI_IMPORT_TEST) src/mpi/ompi/types.c
 tests_mpi_import_openmpi_CPPFLAGS = $(OSC_CPPFLAGS)
 tests_mpi_import_openmpi_LDADD = libweft.la $(OPENMPI_LIBS) -lopen-pal
@@ -33,9 +41,8 @@ check_PROGRAMS += tests/mpi/rma-mpich tests/mpi/import-mpich
 tests_mpi_rma_mpich_SOURCES = $(MPI_RMA_TEST)
 tests_mpi_rma_mpich_CPPFLAGS = $(PUBLIC_CPPFLAGS) $(MPICH_CPPFLAGS)
 tests_mpi_rma_mpich_LDADD = $(MPICH_LIBS)
-tests_mpi_import_mpich_SOURCES = $(MPI_IMPORT_TEST) src/mpi/mpich/pmpi.c src/mpi/mpich/table.c \
-	src/mpi/mpich/types.c
-tests_mpi_import_mpich_CPPFLAGS = $(PMPI_CPPFLAGS)
+tests_mpi_import_mpich_SOURCES = $(MPI_IMPORT_TEST) $(PMPI_IMPORT_SOURCES)
+tests_mpi_import_mpich_CPPFLAGS = $(PMPI_MPICH_CPPFLAGS)
 tests_mpi_import_mpich_LDADD = libweft.la $(MPICH_LIBS) -ldl
 TESTS += tests/mpi/mpich.sh
 endif

@@ -130,17 +130,54 @@ check_fortran() {
     done
 }
 
-# check_exports LIBRARY PROGRAM: each call on a window that the program's MPICH has is Weft's, under
-# both names, unless the window behind the handle is meant to answer it.
+# Only the compiler that made this MPI's modules can read them.
+check_conda_fortran() {
+    [ -n "${MPICH5-}" ] || [ -x "$mpi/bin/gfortran" ] ||
+        micromamba install -qy -p "$mpi" -c conda-forge gfortran >/dev/null
+    PATH=$mpi/bin:$PATH check_fortran "$mpi/bin/mpifort" -Wl,-rpath,"$mpi/lib"
+}
+
+# From now on, Open MPI gets the PMPI layer even where the component fits.
+prefer_pmpi() {
+    printf '#!/bin/bash\nexec %q --pmpi "$@"\n' "$weft_run" >"$work/weft-run-pmpi"
+    weft_run=$work/weft-run-pmpi
+    chmod +x "$weft_run"
+}
+
+# check_profilers COMPILER [FLAG...]: however a tool comes in, it sees the program's calls alone.
+check_profilers() {
+    local tool=$work/libtool.so program=$work/profiled
+    "$@" -shared -fPIC "$here/profiler.c" -o "$tool"
+    "$@" "$here/profiled.c" -o "$program-preloaded"
+    "$1" "$here/profiled.c" -Wl,--no-as-needed "$tool" "${@:2}" -o "$program-linked"
+    "$@" "$here"/profile{d,r}.c -o "$program-inside"
+    for way in preloaded linked inside; do
+        [ $way = preloaded ] || tool=
+        WEFT_STATS=1 launch 2 env LD_PRELOAD="${LD_PRELOAD-} $tool" "$weft_run" "$program-$way" ||
+            fail "status $?"
+        was_carried
+        says '^profile: 1 creations, 1 puts, 0 others$'
+    done
+}
+
+exports() {
+    nm -Dj --defined-only "$1" | sed 's/@.*//' | sort -u
+}
+
+# check_exports FRONT-END PROGRAM: each call on a window that the program's MPI has is Weft's, under
+# both names, unless the stand-in behind the handle is meant to answer it.
 check_exports() {
-    local host left_to_host='errhandler|keyval|_name|set_attr|delete_attr|c2f|f2c|toint|fromint'
-    local transfers='Put|Rput|Get|Rget|R?[Aa]ccumulate|(Get|Rget)_accumulate'
-    host=$(ldd "$2" | awk '$1 ~ /^libmpi(ch)?\.so/ { print $3 }')
-    nm -Dj --defined-only "$host" |
-        grep -E "^P?MPI(X|I)?_(Win_.*|($transfers)(_c)?|Fetch_and_op|Compare_and_swap)$" |
-        grep -vE "$left_to_host" | sort >"$work/needed"
-    nm -Dj --defined-only "$1" | sort | comm -13 - "$work/needed" >"$log"
-    if ! grep -qx PMPI_Rput_c "$work/needed" || [ -s "$log" ]; then
-        fail "these calls would slip through to MPICH"
-    fi
+    local host library left='errhandler|keyval|get_name|set_attr|delete_attr|c2f|f2c|toint|fromint'
+    local calls='Win_|R?[Pp]ut|R?[Gg]et(_c)?$|.*[Aa]ccumulate|Fetch_and|Compare_and|.*notify'
+    local fortran='|^MPII_Win_|^ompi_attr_get_aint$'
+    [[ $1 != *libweft-abi.so ]] || fortran= # internal there, with other handles
+    host=$(ldd "$2" | awk '$1 ~ /^libmpi(ch|_abi|_gnu_[0-9]+)?\.so/ { print $3 }')
+    exports "$host" | grep -E "^P?MPIX?_($calls)$fortran" | grep -vE "$left" >"$work/needed"
+    grep -qx PMPI_Rput "$work/needed" || fail "found no calls in $host"
+    for library in "$1" "${1%/*}/libweft-mpi.so"; do
+        exports "$library" | comm -13 - "$work/needed" >"$log"
+        [ ! -s "$log" ] || fail "these calls would slip past $library"
+    done
+    exports "$library" | comm -13 - <(exports "$1" | grep -E '^(P?MPI|ompi)') >"$log"
+    [ ! -s "$log" ] || fail "$library does not pass these calls on"
 }

@@ -190,7 +190,7 @@ static void test_markers(void)
     MPI_Datatype parts[] = {MPI_LB, MPI_INT, MPI_UB};
 #else /* mpi.h hides them, but the library has them for old programs */
     extern struct ompi_predefined_datatype_t ompi_mpi_lb, ompi_mpi_ub;
-    MPI_Datatype parts[] = {&ompi_mpi_lb.dt, MPI_INT, &ompi_mpi_ub.dt};
+    MPI_Datatype parts[] = {(MPI_Datatype)&ompi_mpi_lb, MPI_INT, (MPI_Datatype)&ompi_mpi_ub};
 #endif
     MPI_Datatype marked, repeated;
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/mpi/common.sh
 # shellcheck disable=SC2016 # the inner shells expand these
 . "$(dirname "$0")/common.sh"
-unset OMPI_COMM_WORLD_SIZE PMI_FD PMI_PORT OMPI_MCA_mca_base_component_path
+unset OMPI_MCA_osc OMPI_MCA_mca_base_component_path
 openmpi=$build/tests/mpi/rma-openmpi mpich=$build/tests/mpi/rma-mpich
 
 # ends STATUS PATTERN ARG...
@@ -42,16 +42,42 @@ check_passing() {
     (cd "$work" && ends 0 '^ran ./-a \$\(b\)$' --mpi "$1" -- '-a $(b)')
 }
 
-if [ -x "$openmpi" ]; then
-    check_passing OpenMPI
-    OMPI_COMM_WORLD_SIZE=2 ends 0 'Open MPI, whose launcher' -v env
-    says '^OMPI_MCA_osc=weft$'
+check_passing auto
+ends 0 'chosen when one starts' -v env
+says '^LD_PRELOAD=(.*:)?/.*/libweft-mpi.so$'
+
+# An MPI that Weft does not know is named, whether it is linked, behind a script, or static.
+echo 'int MPI_Init(void) { return 0; } int PMPI_Comm_rank(void) { return 0; }' >"$work/odd.c"
+echo 'int MPI_Init(int *, char ***); int main(void) { return MPI_Init(0, 0); }' >"$work/main.c"
+cc -shared -fPIC "$work/odd.c" -o "$work/libmpi.so.12"
+cc "$work/main.c" "$work/libmpi.so.12" -o "$work/odd"
+ends 125 "unknown kind in $work/libmpi.so.12.* build the program with" "$work/odd"
+ends 1 "^weft: error: .*unknown kind in $work/libmpi.so.12" sh -c "$work/odd"
+cc "$work"/{main,odd}.c -o "$work/inside"
+ends 125 "linked statically into $work/inside" "$work/inside"
+ends 125 "unknown kind" --mpi=abi "$work/odd"
+
+# One that it knows is recognised under any name.
+echo 'int MPIR_Dup_fn;' >>"$work/odd.c"
+cc -shared -fPIC "$work/odd.c" -o "$work/libvendor.so"
+cc "$work/main.c" "$work/libvendor.so" -o "$work/renamed"
+ends 125 "MPICH or one of its family" --mpi=abi "$work/renamed"
+
+if [ -x "$build/tests/mpi/import-openmpi" ]; then
+    ends 0 '^OMPI_MCA_osc=weft$' env
     says '^OMPI_MCA_mca_base_component_path=/.*:SYSTEM_DEFAULT:USER_DEFAULT$'
-    ! grep -q libweft-mpich "$log" || fail "MPICH's library is preloaded for Open MPI"
     OMPI_MCA_btl=self OMPI_MCA_mca_base_component_path=/mine ends 0 '^OMPI_MCA_btl=self$' \
         --mpi=openmpi env
     says '^OMPI_MCA_mca_base_component_path=/.*:/mine$'
-    ends 0 'cannot tell which MPI' true
+    OMPI_MCA_mca_base_component_path=/mine ends 0 '^OMPI_MCA_mca_base_component_path=/mine$' \
+        "$weft_run" --pmpi env
+    ! grep -q ^OMPI_MCA_osc "$log" || fail "--pmpi leaves the component on"
+    ends 2 'using mca_osc_weft.so for Open MPI, which the program is linked' -v "$openmpi" --usage
+fi
+
+if [ -x "$openmpi" ]; then
+    check_passing OpenMPI
+    ends 2 'using libweft-openmpi.so' -v --pmpi "$openmpi" --usage
     ends 125 'is linked with Open MPI' --mpi=mpich "$openmpi"
 else
     ends 125 'no front end for Open MPI' --mpi=openmpi true
@@ -59,15 +85,12 @@ fi
 
 if [ -x "$mpich" ]; then
     check_passing mpich
-    PMI_FD=0 ends 0 'MPICH, whose launcher' -v env
-    says '^LD_PRELOAD=(.*:)?/.*/libweft-mpich.so$'
     LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}libm.so.6 \
         ends 0 '^LD_PRELOAD=(.*:)?libm.so.6:/.*/libweft-mpich.so$' --mpi=mpich env
     ! grep -q 'not reach Weft' "$log" || fail "a dynamic program is taken for a static one"
     echo 'int main(void) { return 3; }' | cc -static -xc - -o "$work/static"
     ends 3 'is static or set-ID' --mpi=mpich "$work/static"
-    # What the program is linked with counts for more than the launcher.
-    OMPI_COMM_WORLD_SIZE=1 ends 2 'MPICH, which the program is linked with' -v "$mpich" --usage
+    ends 2 'using libweft-mpich.so .* which the program is linked with' -v "$mpich" --usage
 else
     ends 125 'no front end for MPICH' --mpi=mpich true
 fi

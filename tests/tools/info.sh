@@ -6,7 +6,7 @@ info=$BUILD/tools/weft-info
 export FI_PROVIDER=tcp
 
 exits 0 env WEFT_CHUNK=8k WEFT_JOB_KEY=private "$info"
-has out '^(Build|Providers, best first|Choice for this process|Settings)$' 4
+has out '^(Build|MPI in use|Providers, best first|Choice for this process|Settings)$' 5
 has out '^  provider +tcp' 1
 has out '^  because +.' 1
 has out '^  WEFT_CHUNK +8 KiB$' 1

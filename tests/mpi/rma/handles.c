@@ -1,6 +1,13 @@
 /* What a window has besides memory, and how it ends. */
 #include "rma.h"
 
+#include <dlfcn.h>
+
+#ifdef MPI_ABI_VERSION
+#define MPI_Win_c2f MPI_Win_toint
+#define MPI_Win_f2c MPI_Win_fromint
+#endif
+
 static void *attribute(MPI_Win win, int keyval)
 {
     void *value;
@@ -11,8 +18,25 @@ static void *attribute(MPI_Win win, int keyval)
     return value;
 }
 
+/* As Fortran asks after MPICH 5.0. Weft answers this itself, so an older host will do. */
+static void check_as_fortran(MPI_Win win, int keyval, MPI_Aint expected)
+{
+#ifdef OPEN_MPI
+    (void)win, (void)keyval, (void)expected;
+#else
+    int (*ask)(MPI_Win, int, void *, int *) =
+        dlsym(dlopen(NULL, RTLD_LAZY), "PMPIX_Win_get_attr_as_fortran");
+    MPI_Aint value = -1;
+    int found = 0;
+
+    CHECK(ask && ask(win, keyval, &value, &found) == MPI_SUCCESS && found && value == expected);
+#endif
+}
+
 static void check_predefined(MPI_Win win, void *base, MPI_Aint size, int unit, int flavor)
 {
+    check_as_fortran(win, MPI_WIN_SIZE, size);
+    check_as_fortran(win, MPI_WIN_DISP_UNIT, unit);
     CHECK(attribute(win, MPI_WIN_BASE) == base);
     CHECK(*(MPI_Aint *)attribute(win, MPI_WIN_SIZE) == size);
     CHECK(*(int *)attribute(win, MPI_WIN_DISP_UNIT) == unit);

@@ -1,20 +1,19 @@
-/* What the shared code in src/mpi needs to know of MPICH. Open MPI has a file of the same name. */
+/* What the shared code in src/mpi needs to know of the PMPI layer. ompi/ has a file of the same
+ * name. */
 #ifndef WF_MPI_HOST_H
 #define WF_MPI_HOST_H
 
 #include "pmpi.h"
+#include "run/hosts.h"
 #include "table.h"
 
 #include <stdbool.h>
 #include <weft.h>
 
-#define WF_COMBINER_HVECTOR_INTEGER MPI_COMBINER_HVECTOR_INTEGER
-#define WF_COMBINER_HINDEXED_INTEGER MPI_COMBINER_HINDEXED_INTEGER
-#define WF_COMBINER_STRUCT_INTEGER MPI_COMBINER_STRUCT_INTEGER
-
 /*
- * The program's handle is that of an empty MPICH window of this process alone. MPICH keeps the
- * name, error handler and attributes there, with their callbacks in every language.
+ * The program's handle is that of a stand-in: an empty window of the host's, of this process alone.
+ * The host keeps the name, error handler and attributes there, with their callbacks in any
+ * language.
  */
 struct wf_mpi_win {
     weft_win *weft;
@@ -45,7 +44,7 @@ static inline const weft_type *wf_host_known(MPI_Datatype handle)
     return wf_table_get(&wf_committed_types, handle);
 }
 
-/* MPICH may free a datatype in its own progress thread, at any thread level. */
+/* A host may free a datatype in its own progress thread, at any thread level. */
 static inline bool wf_host_threaded(void)
 {
     return true;

@@ -8,7 +8,7 @@ struct pair {
     char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
 };
 
-int wf_mpich_hints(MPI_Info info, const char ***hints)
+int wf_pmpi_hints(MPI_Info info, const char ***hints)
 {
     int count = info == MPI_INFO_NULL ? 0 : -1;
 
@@ -22,10 +22,10 @@ int wf_mpich_hints(MPI_Info info, const char ***hints)
 
     struct pair *pairs = (struct pair *)(list + pointers);
     for (int i = 0; i < count; i++) {
-        int room = sizeof pairs[i].value, found;
+        int found;
 
         WF_PMPI(Info_get_nthkey)(info, i, pairs[i].key);
-        WF_PMPI(Info_get_string)(info, pairs[i].key, &room, pairs[i].value, &found);
+        WF_PMPI(Info_get)(info, pairs[i].key, MPI_MAX_INFO_VAL, pairs[i].value, &found);
         list[2 * i] = pairs[i].key;
         list[2 * i + 1] = pairs[i].value;
     }
@@ -36,7 +36,7 @@ int wf_mpich_hints(MPI_Info info, const char ***hints)
 static int set_info(struct wf_mpi_win *win, MPI_Info info)
 {
     const char **hints;
-    int error = wf_mpich_hints(info, &hints);
+    int error = wf_pmpi_hints(info, &hints);
 
     if (error)
         return wf_host_raise(win, error);

@@ -1,4 +1,4 @@
-/* Starts and stops Weft beside MPICH, and lets whichever of the two waits drive the other. */
+/* Starts and stops Weft beside the host, and lets whichever of the two waits drive the other. */
 #include "parts.h"
 #include "waiting.h"
 
@@ -16,25 +16,20 @@ static size_t windows;
 static struct wf_mpi_win *live;
 static _Atomic size_t sessions;
 
-/* Asking about it runs MPICH's progress engine. A probe would need a communicator. */
+/* Asking about it runs the host's progress engine. A probe would need a communicator. */
 static _Atomic MPI_Request idle_request = MPI_REQUEST_NULL;
 
 /* A hook that was started in an earlier generation retires. */
 static _Atomic uintptr_t generation;
 
-void wf_mpich_poke(void)
+static void drive_host(void *context)
 {
     MPI_Request request = idle_request;
     int done;
 
+    (void)context;
     if (request != MPI_REQUEST_NULL)
         WF_PMPI(Request_get_status)(request, &done, MPI_STATUS_IGNORE);
-}
-
-static void drive_host(void *context)
-{
-    (void)context;
-    wf_mpich_poke();
 }
 
 static int drive_weft(void *thing)
@@ -69,6 +64,8 @@ static int start(MPI_Comm comm)
 
     int result = weft_init(&host);
     started = result == WEFT_OK;
+    if (started && WF_PMPI(progress_register))
+        WF_PMPI(progress_register)(weft_progress);
     return wf_mpi_class(result);
 }
 
@@ -76,15 +73,15 @@ static int link_engines(void)
 {
     MPI_Request request;
 
-    if (wf_mpich_idle_request(&request))
-        return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of requests");
+    if (wf_pmpi_idle_request(&request))
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "the MPI is out of requests");
     idle_request = request;
     if (WF_PMPI(async_start) && !finalizing)
         WF_PMPI(async_start)(drive_weft, (void *)generation, DEFAULT_STREAM);
     return MPI_SUCCESS;
 }
 
-int wf_mpich_enter(MPI_Comm comm)
+int wf_pmpi_enter(MPI_Comm comm)
 {
     pthread_mutex_lock(&mutex);
     int error = started ? MPI_SUCCESS : start(comm);
@@ -96,7 +93,7 @@ int wf_mpich_enter(MPI_Comm comm)
     return error;
 }
 
-void wf_mpich_enlist(struct wf_mpi_win *win)
+void wf_pmpi_enlist(struct wf_mpi_win *win)
 {
     struct wf_mpi_win **link = &live;
 
@@ -108,7 +105,7 @@ void wf_mpich_enlist(struct wf_mpi_win *win)
     pthread_mutex_unlock(&mutex);
 }
 
-void wf_mpich_leave(struct wf_mpi_win *enlisted)
+void wf_pmpi_leave(struct wf_mpi_win *enlisted)
 {
     pthread_mutex_lock(&mutex);
     if (enlisted) {
@@ -158,7 +155,7 @@ static void free_leaked_windows(void)
         struct wf_mpi_win *win = live;
 
         live = win->next;
-        *wf_table_slot(&wf_windows, win->handle) = NULL;
+        wf_table_set(&wf_windows, win->handle, NULL);
         if (weft_win_free(win->weft) != WEFT_ERR_SYNC) /* or Weft still has its name */
             free(win);
     }
@@ -173,7 +170,7 @@ static void after_shutdown(void)
         free_leaked_windows();
         weft_finalize();
         wf_mpi_forget_communicators();
-        wf_mpich_forget_types();
+        wf_pmpi_forget_types();
     }
     started = finalizing = false;
     windows = 0;
@@ -192,12 +189,14 @@ static int finalize_with(int (*finalize)(void))
     return error;
 }
 
+WF_EXPORTED int PMPI_Finalize(void), MPI_Finalize(void);
+
 int PMPI_Finalize(void)
 {
     return finalize_with(WF_PMPI(Finalize));
 }
 
-/* A profiler that is linked behind us writes its report here. */
+/* If this library is preloaded, a profiler that the program links writes its report here. */
 int MPI_Finalize(void)
 {
     int (*next)(void) = dlsym(RTLD_NEXT, "MPI_Finalize");

@@ -30,8 +30,20 @@ static int raise_on_comm(MPI_Comm comm, int error)
     return error;
 }
 
+/* Which flavours Open MPI can make depends on its components; sm, which all have, makes this one.
+ */
+static int create_empty(MPI_Comm self, MPI_Win *handle)
+{
+    void *base;
+
+    if (!WF_MPICH_ABI &&
+        WF_PMPI(Win_allocate_shared)(0, 1, MPI_INFO_NULL, self, &base, handle) == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    return WF_PMPI(Win_create)(NULL, 0, 1, MPI_INFO_NULL, self, handle);
+}
+
 /* Local. It does not use MPI_COMM_SELF, which a program that has only sessions lacks. */
-static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
+static int create_stand_in(struct wf_mpi_win *win, MPI_Comm comm)
 {
     MPI_Group only_me;
     MPI_Comm self = MPI_COMM_NULL;
@@ -41,7 +53,7 @@ static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
     WF_PMPI(Comm_size)(comm, &win->ranks);
     if (WF_PMPI(Comm_group)(comm, &win->group) ||
         WF_PMPI(Group_incl)(win->group, 1, &rank, &only_me))
-        return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH is out of groups");
+        return wf_mpi_fail(MPI_ERR_NO_MEM, "the MPI is out of groups");
 
     WF_PMPI(Comm_create_group)(comm, only_me, 0, &self);
     WF_PMPI(Group_free)(&only_me);
@@ -49,15 +61,15 @@ static int create_handle(struct wf_mpi_win *win, MPI_Comm comm)
     bool failed = self == MPI_COMM_NULL;
     if (!failed) {
         WF_PMPI(Comm_set_errhandler)(self, MPI_ERRORS_RETURN);
-        failed = WF_PMPI(Win_create)(NULL, 0, 1, MPI_INFO_NULL, self, &win->handle);
+        failed = create_empty(self, &win->handle);
         WF_PMPI(Comm_free)(&self);
     }
     if (failed) {
         win->handle = MPI_WIN_NULL;
-        return wf_mpi_fail(MPI_ERR_OTHER, "MPICH could not make a window handle; each takes one "
-                                          "of its 2048 communicators");
+        return wf_mpi_fail(MPI_ERR_OTHER, "the MPI could not make a window handle; each takes one "
+                                          "of its communicators, of which MPICH has 2048");
     }
-    if (!wf_table_slot(&wf_windows, win->handle))
+    if (wf_pmpi_mark_stand_in(win) || !wf_table_set(&wf_windows, win->handle, win))
         return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a window");
     return MPI_SUCCESS;
 }
@@ -72,15 +84,17 @@ static void discard(struct wf_mpi_win *win)
 static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_mpi_win *win)
 {
     const char **hints = NULL;
-    int error = wf_mpich_hints(info, &hints);
+    int error = wf_pmpi_hints(info, &hints);
 
     creation->hints = hints;
-    error = wf_mpi_agree(creation, error ? error : create_handle(win, creation->comm));
+    error = wf_mpi_agree(creation, error ? error : create_stand_in(win, creation->comm));
     if (!error)
         error = wf_mpi_create(creation, &win->weft);
     free(hints);
-    if (error && win->handle != MPI_WIN_NULL)
+    if (error && win->handle != MPI_WIN_NULL) {
+        wf_table_set(&wf_windows, win->handle, NULL);
         WF_PMPI(Win_free)(&win->handle);
+    }
     return error;
 }
 
@@ -121,11 +135,11 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
         .group = MPI_GROUP_NULL,
         .handle = MPI_WIN_NULL,
         .size = size,
-        .disp_unit = wf_mpich_narrow(disp_unit),
+        .disp_unit = wf_pmpi_narrow(disp_unit),
         .flavor = flavor,
         .model = MPI_WIN_UNIFIED,
     };
-    error = wf_mpich_enter(comm);
+    error = wf_pmpi_enter(comm);
     if (error) {
         discard(win);
         return refuse(&creation, error);
@@ -133,17 +147,16 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
     error = create_window(&creation, info, win);
     if (error) {
         discard(win);
-        wf_mpich_leave(NULL);
+        wf_pmpi_leave(NULL);
         return raise_on_comm(comm, error);
     }
     win->base = creation.base;
     win->order = creation.order;
     weft_win_set_name(win->weft, win->name);
-    wf_mpich_enlist(win);
+    wf_pmpi_enlist(win);
     if (allocates)
         *(void **)base = win->base;
     *handle = win->handle;
-    *wf_table_slot(&wf_windows, win->handle) = win;
     return MPI_SUCCESS;
 }
 
@@ -184,7 +197,8 @@ static int free_carrier(weft_win *weft, MPI_Errhandler handler)
     return error;
 }
 
-/* MPICH goes first, since the delete callbacks that it runs may use the window and its memory. */
+/* The host goes first, since the delete callbacks that it runs may use the window and its memory.
+ */
 WF_ENTRY(Win_free, (MPI_Win * handle))
 {
     struct wf_mpi_win *win = handle ? wf_table_get(&wf_windows, *handle) : NULL;
@@ -199,11 +213,10 @@ WF_ENTRY(Win_free, (MPI_Win * handle))
     WF_PMPI(Win_get_errhandler)(*handle, &handler);
     error = WF_PMPI(Win_free)(handle);
     if (*handle == MPI_WIN_NULL) {
-        void *expected = win; /* another thread's new window may have the handle by now */
-
-        atomic_compare_exchange_strong(wf_table_slot(&wf_windows, win->handle), &expected, NULL);
+        /* Another thread's new window may have the handle by now. */
+        wf_table_replace(&wf_windows, win->handle, win, NULL);
         error = free_carrier(win->weft, handler);
-        wf_mpich_leave(win);
+        wf_pmpi_leave(win);
         discard(win);
     }
     WF_PMPI(Errhandler_free)(&handler);

@@ -1,4 +1,5 @@
-/* Reads MPICH's datatypes through MPI. An attribute's delete callback tells of a type's death. */
+/* Reads the host's datatypes through MPI. An attribute's delete callback tells of a type's death.
+ */
 #include "import.h"
 #include "parts.h"
 
@@ -6,12 +7,12 @@ struct wf_table wf_committed_types;
 static struct wf_table contents;
 static _Atomic int keyval = MPI_KEYVAL_INVALID;
 
-/* MPICH calls this when the last reference goes, before it can give the handle out again. */
+/* The host calls this when the last reference goes, before it can give the handle out again. */
 static int forget(MPI_Datatype handle, int key, void *content, void *state)
 {
     (void)key, (void)state;
-    atomic_store_explicit(wf_table_slot(&wf_committed_types, handle), NULL, memory_order_release);
-    atomic_store_explicit(wf_table_slot(&contents, handle), NULL, memory_order_release);
+    wf_table_set(&wf_committed_types, handle, NULL);
+    wf_table_set(&contents, handle, NULL);
     wf_content_release(content);
     return MPI_SUCCESS;
 }
@@ -28,7 +29,7 @@ static int watch(MPI_Datatype handle, struct wf_content *content)
     return WF_PMPI(Type_set_attr)(handle, key, content);
 }
 
-void wf_mpich_forget_types(void)
+void wf_pmpi_forget_types(void)
 {
     keyval = MPI_KEYVAL_INVALID;
     wf_content_purge();
@@ -36,16 +37,10 @@ void wf_mpich_forget_types(void)
 
 int wf_host_remember(MPI_Datatype handle, struct wf_content *content)
 {
-    wf_slot *slot = wf_table_slot(&contents, handle);
-    void *none = NULL;
-
-    if (!slot || !wf_table_slot(&wf_committed_types, handle)) {
-        wf_content_release(content);
-        return wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a datatype");
-    }
-    if (!atomic_compare_exchange_strong(slot, &none, content)) {
-        wf_content_release(content); /* another thread was first, with the same content */
-        return MPI_SUCCESS;
+    if (!wf_table_replace(&contents, handle, NULL, content)) {
+        wf_content_release(content); /* another thread may have been first, with the same content */
+        return wf_host_recall(handle) ? MPI_SUCCESS
+                                      : wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a datatype");
     }
 
     struct wf_description description = {.combiner = (int)content->words[0]};
@@ -55,7 +50,7 @@ int wf_host_remember(MPI_Datatype handle, struct wf_content *content)
     if (description.combiner == MPI_COMBINER_NAMED || watch(handle, content) == MPI_SUCCESS)
         return MPI_SUCCESS;
     forget(handle, keyval, content, NULL);
-    return wf_mpi_fail(MPI_ERR_NO_MEM, "MPICH could not set an attribute on a datatype");
+    return wf_mpi_fail(MPI_ERR_NO_MEM, "the MPI could not set an attribute on a datatype");
 }
 
 struct wf_content *wf_host_recall(MPI_Datatype handle)
@@ -65,8 +60,7 @@ struct wf_content *wf_host_recall(MPI_Datatype handle)
 
 void wf_host_admit(MPI_Datatype handle, struct wf_content *content)
 {
-    atomic_store_explicit(wf_table_slot(&wf_committed_types, handle), content->type,
-                          memory_order_release);
+    wf_table_set(&wf_committed_types, handle, content->type); /* or it is looked at again */
 }
 
 /* No call asks whether a type is committed, but a put to nobody checks it, and raises on `win`. */
@@ -80,13 +74,23 @@ int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle)
     return WF_PMPI(Wait)(&request, MPI_STATUS_IGNORE);
 }
 
-/* The _c forms, because the plain ones refuse a type that was built with large counts. */
+/* The _c forms if the host has them, because the plain ones refuse a type that was built with large
+ * counts. */
 void wf_host_envelope(MPI_Datatype handle, struct wf_description *description)
 {
-    MPI_Count integers, addresses, large, parts;
+    MPI_Count integers, addresses, large = 0, parts;
 
-    WF_PMPI(Type_get_envelope_c)
-    (handle, &integers, &addresses, &large, &parts, &description->combiner);
+    if (WF_PMPI(Type_get_envelope_c)) {
+        WF_PMPI(Type_get_envelope_c)
+        (handle, &integers, &addresses, &large, &parts, &description->combiner);
+    } else {
+        int counts[3];
+
+        WF_PMPI(Type_get_envelope)(handle, counts, counts + 1, counts + 2, &description->combiner);
+        integers = counts[0];
+        addresses = counts[1];
+        parts = counts[2];
+    }
     description->integer_count = (size_t)integers;
     description->address_count = (size_t)addresses;
     description->large_count = (size_t)large;
@@ -95,12 +99,18 @@ void wf_host_envelope(MPI_Datatype handle, struct wf_description *description)
 
 void wf_host_contents(MPI_Datatype handle, struct wf_description *d)
 {
+    if (!WF_PMPI(Type_get_contents_c)) {
+        WF_PMPI(Type_get_contents)
+        (handle, (int)d->integer_count, (int)d->address_count, (int)d->part_count, d->integers,
+         d->addresses, d->parts);
+        return;
+    }
     WF_PMPI(Type_get_contents_c)
     (handle, (MPI_Count)d->integer_count, (MPI_Count)d->address_count, (MPI_Count)d->large_count,
      (MPI_Count)d->part_count, d->integers, d->addresses, d->large, d->parts);
 }
 
-/* MPICH gave the part's own handle, with one more reference unless it is predefined. */
+/* Unless the part is predefined, MPICH gave one more reference to it, and Open MPI a copy. */
 void wf_host_release_part(MPI_Datatype part)
 {
     struct wf_content *content = wf_host_recall(part);
@@ -118,8 +128,8 @@ void wf_host_bounds(MPI_Datatype handle, struct wf_recipe *recipe)
 {
     MPI_Count size, lower_bound, extent;
 
-    WF_PMPI(Type_size_c)(handle, &size);
-    WF_PMPI(Type_get_extent_c)(handle, &lower_bound, &extent);
+    WF_PMPI(Type_size_x)(handle, &size);
+    WF_PMPI(Type_get_extent_x)(handle, &lower_bound, &extent);
     recipe->size = size;
     recipe->lower_bound = lower_bound;
     recipe->extent = extent;

@@ -25,11 +25,11 @@ static char *take_path(const char *command, MPI_Info *info)
                                                                                          : path;
 }
 
-enum { PROGRAM_AT = 1 };
+enum { PROGRAM_AT = 2 };
 
 static char **arguments_for(const char *command, char *const *own, MPI_Info *info)
 {
-    static char no_options[] = "--";
+    static char like_parent[] = "--pmpi", no_options[] = "--";
     size_t count = 0;
 
     while (own && own[count])
@@ -40,7 +40,8 @@ static char **arguments_for(const char *command, char *const *own, MPI_Info *inf
         free(list);
         return NULL;
     }
-    list[0] = no_options;
+    list[0] = like_parent;
+    list[1] = no_options;
     for (size_t i = 0; i < count; i++)
         list[PROGRAM_AT + 1 + i] = own[i];
     return list;

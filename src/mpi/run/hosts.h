@@ -1,0 +1,57 @@
+/* Tells which MPI a library, a process or a program has, by the symbols in it. */
+#ifndef WF_MPI_HOSTS_H
+#define WF_MPI_HOSTS_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+enum wf_abi { WF_ABI_NONE, WF_ABI_OTHER, WF_ABI_MPICH, WF_ABI_OPENMPI, WF_ABI_STANDARD };
+
+extern const struct wf_abi_names {
+    const char *name;
+    const char *front_end; /* the file of its PMPI layer, or null */
+    const char *option;    /* with which configure builds that */
+} wf_abis[];
+
+struct wf_mpi {
+    enum wf_abi abi;
+    bool is_static; /* part of the program itself */
+    void *library;  /* for dlsym(), if it is loaded */
+    char path[PATH_MAX];
+};
+
+/* For what has MPI's calls, at `path`. has() tells whether it defines or uses a symbol. */
+enum wf_abi wf_abi_of(const char *path, bool (*has)(void *library, const char *symbol),
+                      void *library);
+
+/* Whether this is the Open MPI that the osc component was built for. */
+bool wf_component_fits(const struct wf_mpi *mpi);
+
+/* Takes the component out of the environment, if weft-run put it there for an unknown MPI. */
+void wf_withdraw_component(void);
+
+/* Null if the PMPI layer in `folder` serves the MPI. Otherwise why not, and what to do, to free().
+ */
+char *wf_mpi_refusal(const struct wf_mpi *mpi, const char *folder);
+
+/* That of this process, even if an interpreter has loaded it with RTLD_LOCAL. */
+void wf_mpi_loaded(struct wf_mpi *mpi);
+
+/* A handle of the loaded library whose file has this name, or null. */
+void *wf_loaded_library(const char *file);
+
+/* The rest are in files.c. They load nothing. */
+
+/* The file that execvp() would run, to free(), or null. */
+char *wf_locate_program(const char *program);
+
+/* That which a program is linked with, through other libraries too. */
+void wf_mpi_of_program(const char *path, struct wf_mpi *mpi);
+
+/* That which the environment offers: beside its mpirun, or else where the loader looks. */
+void wf_mpi_in_use(struct wf_mpi *mpi);
+
+/* An ELF file that names no loader. */
+bool wf_is_static(const char *path);
+
+#endif

@@ -1,0 +1,220 @@
+/* weft-run: switches on the front end for the MPI that a program uses, and becomes the program. */
+#include "hosts.h"
+
+#include <errno.h>
+#include <error.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As in env(1), so that they stand apart from the program's own. */
+enum { EXIT_OWN = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+struct wishes {
+    enum wf_abi abi;
+    bool pmpi, verbose;
+};
+
+static const char usage[] =
+    "Usage: weft-run [OPTION...] PROGRAM [ARG...]\n"
+    "Runs an MPI program with Weft carrying its one-sided communication:\n"
+    "  mpirun -n 64 weft-run ./app\n"
+    "\n"
+    "  -m, --mpi=WHICH  the program's MPI: openmpi, mpich, abi or auto (the default)\n"
+    "      --pmpi       under Open MPI, use the PMPI layer even if the osc component fits\n"
+    "  -v, --verbose    say which front end was chosen, and why\n"
+    "  -h, --help       show this text\n"
+    "  -V, --version    show the version\n";
+
+static char *join(const char *first, const char *between, const char *second)
+{
+    char *text;
+
+    if (asprintf(&text, "%s%s%s", first, between, second) < 0)
+        error(EXIT_OWN, ENOMEM, "cannot start");
+    return text;
+}
+
+static const char *variable(const char *name, const char *fallback)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : fallback;
+}
+
+static void set(const char *name, const char *first, const char *second)
+{
+    char *value = join(first, *first && *second ? ":" : "", second);
+
+    if (setenv(name, value, 1) != 0)
+        error(EXIT_OWN, errno, "cannot set %s", name);
+    free(value);
+}
+
+static bool has_component(void)
+{
+    return access(COMPONENT_DIR "/mca_osc_weft.so", R_OK) == 0;
+}
+
+static void offer_component(void)
+{
+    const char *path = "OMPI_MCA_mca_base_component_path";
+
+    set(path, COMPONENT_DIR, variable(path, "SYSTEM_DEFAULT:USER_DEFAULT"));
+    /* With no other component to fall back on, Open MPI fails if it cannot use this one. */
+    set("OMPI_MCA_osc", "weft", "");
+}
+
+static bool changes_identity(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+                                        ((status.st_mode & S_ISGID) && status.st_gid != getgid()));
+}
+
+static void preload(const char *library, const char *program)
+{
+    if (access(library, R_OK) != 0)
+        error(EXIT_OWN, errno, "this Weft is not whole: %s", library);
+    if (strpbrk(library, ": ")) /* the loader would split it, and run the program without */
+        error(EXIT_OWN, 0, "cannot preload a path with a space or a colon: %s", library);
+    if (wf_is_static(program) || changes_identity(program)) /* it may only start the MPI program */
+        error(0, 0, "%s is static or set-ID, so its own MPI calls will not reach Weft", program);
+    /* Last, so that the user's profilers see the MPI_ calls and pass them to Weft's PMPI_ ones. */
+    set("LD_PRELOAD", variable("LD_PRELOAD", ""), library);
+
+    char *self = realpath("/proc/self/exe", NULL); /* for the ranks that the program spawns */
+    if (self)
+        set("WEFTRUN", self, "");
+    free(self);
+}
+
+/* These are read when a library loads or the host starts, before Weft could set them. */
+static void prepare_fabric(void)
+{
+    /* Debian's libfabric loads libinfinipath, which would take over the program's fatal signals. */
+    setenv("IPATH_NO_BACKTRACE", "1", 0);
+    /* Without it, Omni-Path gives a process one endpoint, and the host has that. */
+    setenv("PSM2_MULTI_EP", "1", 0);
+}
+
+static enum wf_abi parse_mpi(const char *text)
+{
+    static const struct {
+        const char *name;
+        enum wf_abi abi;
+    } names[] = {
+        {"auto", WF_ABI_NONE},        {"openmpi", WF_ABI_OPENMPI}, {"open-mpi", WF_ABI_OPENMPI},
+        {"open mpi", WF_ABI_OPENMPI}, {"ompi", WF_ABI_OPENMPI},    {"mpich", WF_ABI_MPICH},
+        {"mvapich", WF_ABI_MPICH},    {"intel", WF_ABI_MPICH},     {"cray", WF_ABI_MPICH},
+        {"abi", WF_ABI_STANDARD},
+    };
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcasecmp(text, names[i].name) == 0)
+            return names[i].abi;
+    error(EXIT_OWN, 0, "--mpi takes openmpi, mpich, abi or auto, not '%s'", text);
+    return WF_ABI_NONE;
+}
+
+static void serve_linked(const char *program, const struct wf_mpi *mpi, struct wishes wishes)
+{
+    bool component = !wishes.pmpi && has_component() && wf_component_fits(mpi);
+    char *refusal = component ? NULL : wf_mpi_refusal(mpi, LIBRARY_DIR);
+
+    if (refusal)
+        error(EXIT_OWN, 0, "%s", refusal);
+    if (wishes.abi && wishes.abi != mpi->abi)
+        error(EXIT_OWN, 0, "--mpi says %s, but %s is linked with %s", wf_abis[wishes.abi].name,
+              program, wf_abis[mpi->abi].name);
+    if (wishes.verbose)
+        error(0, 0, "using %s for %s, which the program is linked with: %s",
+              component ? "mca_osc_weft.so" : wf_abis[mpi->abi].front_end, wf_abis[mpi->abi].name,
+              mpi->path);
+    if (component)
+        offer_component();
+    else
+        preload(LIBRARY_DIR "/libweft-mpi.so", program);
+}
+
+/* A script, an interpreter or a launcher: the MPI comes later, and libweft-mpi.so then sees it. */
+static void serve_any(const char *program, struct wishes wishes)
+{
+    const struct wf_abi_names *abi = &wf_abis[wishes.abi];
+    char *front_end = join(LIBRARY_DIR, "/", wishes.abi ? abi->front_end : "");
+    bool direct = wishes.abi == WF_ABI_MPICH;
+
+    if (wishes.abi && access(front_end, R_OK) != 0)
+        error(EXIT_OWN, 0, "this Weft has no front end for %s; build it with %s", abi->name,
+              abi->option);
+    if (wishes.verbose && direct)
+        error(0, 0, "using %s for %s, as --mpi says", abi->front_end, abi->name);
+    else if (wishes.verbose)
+        error(0, 0, "%s is linked with no MPI; the front end is chosen when one starts", program);
+    if (!direct && !wishes.pmpi && has_component())
+        offer_component();
+    preload(direct ? front_end : LIBRARY_DIR "/libweft-mpi.so", program);
+    free(front_end);
+}
+
+static void switch_on(const char *program, struct wishes wishes)
+{
+    struct wf_mpi mpi;
+
+    wf_withdraw_component(); /* an outer weft-run knew less */
+    wf_mpi_of_program(program, &mpi);
+    if (mpi.abi)
+        serve_linked(program, &mpi, wishes);
+    else
+        serve_any(program, wishes);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"mpi", required_argument, NULL, 'm'}, {"pmpi", no_argument, NULL, 'p'},
+        {"verbose", no_argument, NULL, 'v'},   {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},   {0},
+    };
+    struct wishes wishes = {0};
+
+    program_invocation_name = argv[0] = program_invocation_short_name;
+    for (int option; (option = getopt_long(argc, argv, "+m:vhV", options, NULL)) != -1;) {
+        if (option == 'm')
+            wishes.abi = parse_mpi(optarg);
+        else if (option == 'p')
+            wishes.pmpi = true;
+        else if (option == 'v')
+            wishes.verbose = true;
+        else if (option == 'h' || option == 'V')
+            return fputs(option == 'h' ? usage : "weft-run " PACKAGE_VERSION "\n", stdout) < 0;
+        else
+            error(EXIT_OWN, 0, "see weft-run --help");
+    }
+    if (optind == argc) {
+        fputs(usage, stderr);
+        return EXIT_OWN;
+    }
+
+    const char *program = argv[optind];
+    char *path = wf_locate_program(program), *here = join(".", "/", program);
+    /* The launchers also look in the working folder for the program that they start. */
+    if (!path && *program != '/')
+        path = wf_locate_program(here);
+    free(here);
+    if (!path) {
+        int cause = access(program, F_OK) == 0 ? EACCES : ENOENT;
+        error(cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, cause, "cannot run %s", program);
+    }
+    switch_on(path, wishes);
+    prepare_fabric();
+    execvp(path, argv + optind);
+    error(0, errno, "cannot run %s", program);
+    free(path);
+    return EXIT_CANNOT_RUN;
+}
