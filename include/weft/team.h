@@ -34,6 +34,12 @@ WEFT_API int weft_init(const struct weft_host *host);
 WEFT_API int weft_finalize(void);
 
 /*
+ * Says that windows are likely to span hosts. libfabric, which is slow to start, then does so in
+ * the background. Local, never waits, and needs no weft_init().
+ */
+WEFT_API void weft_prepare_fabric(void);
+
+/*
  * Serves other ranks, advances this rank's operations and runs due request callbacks. Never waits
  * and never calls the host. Returns the number of things that it did.
  */

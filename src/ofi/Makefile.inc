@@ -18,6 +18,7 @@ libweft_core_la_SOURCES += \
 	src/ofi/offers.c src/ofi/offers.h \
 	src/ofi/ofi.h \
 	src/ofi/post.c \
+	src/ofi/prepare.c \
 	src/ofi/provider.c src/ofi/provider.h \
 	src/ofi/provider_facts.c src/ofi/provider_facts.h \
 	src/ofi/provider_host.c src/ofi/provider_host.h \

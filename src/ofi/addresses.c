@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int count_rma(struct wf_ofi *ofi)
+{
+    struct fi_cntr_attr attributes = {.events = FI_CNTR_EVENTS_COMP, .wait_obj = FI_WAIT_NONE};
+    int result = fi_cntr_open(ofi->domain.fid, &attributes, &ofi->queue.served, NULL);
+
+    return result ? result
+                  : fi_ep_bind(ofi->fid, &ofi->queue.served->fid, FI_REMOTE_READ | FI_REMOTE_WRITE);
+}
+
 int wf_addresses_open(struct wf_ofi *ofi, int job_size)
 {
     struct wf_domain *domain = &ofi->domain;
@@ -23,6 +32,8 @@ int wf_addresses_open(struct wf_ofi *ofi, int job_size)
     if (!error)
         error = wf_domain_check(domain, "fi_ep_bind",
                                 fi_ep_bind(ofi->fid, &ofi->queue.fid->fid, FI_TRANSMIT | FI_RECV));
+    if (!error && (info->caps & FI_RMA_EVENT) && domain->provider.quirks->counts_rma)
+        error = wf_domain_check(domain, "counting RMA", count_rma(ofi));
     if (!error)
         error = wf_domain_check(domain, "fi_enable", fi_enable(ofi->fid));
     if (info->domain_attr->mr_mode & FI_MR_ENDPOINT)

@@ -81,6 +81,8 @@ struct wf_queue {
     struct fid_eq *events; /* of connections, if there are any */
     bool stirred;          /* there has been traffic since the last sleep */
     int64_t last_stirred;
+    struct fid_cntr *served; /* counts the RMA of peers, where the provider can */
+    uint64_t served_seen;
 };
 
 /* An atomic on a word of the endpoint's own. It may be in flight until the endpoint closes. */

@@ -55,6 +55,8 @@ static void load(void)
         .dupinfo = find(library, "fi_dupinfo"),
         .fabric = find(library, "fi_fabric"),
         .freeinfo = find(library, "fi_freeinfo"),
+        .freeparams = find(library, "fi_freeparams"),
+        .getparams = find(library, "fi_getparams"),
         .getinfo = find(library, "fi_getinfo"),
         .open = find(library, "fi_open"),
         .strerror = find(library, "fi_strerror"),

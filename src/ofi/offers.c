@@ -173,26 +173,35 @@ static bool atomics_work(struct fi_info *info)
     return work;
 }
 
+static bool add_caps(struct wish *wish, uint64_t caps, struct wf_provider *provider)
+{
+    struct wish more = *wish;
+    struct fi_info *info;
+
+    more.caps |= caps;
+    info = grant(more);
+    if (!info || (caps == FI_ATOMIC && provider->quirks->kernel_ip && !atomics_work(info))) {
+        wf_fi.freeinfo(info);
+        return false;
+    }
+    wf_fi.freeinfo(provider->info);
+    provider->info = info;
+    *wish = more;
+    return true;
+}
+
 /*
  * ofi_rxm reports ordered sizes of 0 once it has atomics, since a read can overtake those. Its
  * reads and writes still go straight to one connection, so the sizes checked before still hold.
  */
-static void add_atomics(struct wish wish, struct wf_provider *provider)
+static void add_atomics(struct wish *wish, struct wf_provider *provider)
 {
     int64_t setting = wf_settings()->atomics;
-    struct fi_info *info;
 
     if (setting == WF_ATOMICS_CPU || (setting == WF_ATOMICS_AUTO && !provider->quirks->nic_atomics))
         return;
-    wish.caps = FI_ATOMIC;
-    info = grant(wish);
-    if (info && (!provider->quirks->kernel_ip || atomics_work(info))) {
-        wf_fi.freeinfo(provider->info);
-        provider->info = info;
-        return;
-    }
-    wf_fi.freeinfo(info);
-    wf_info("%s has no atomics, so CPUs execute them", wish.offer->fabric_attr->prov_name);
+    if (!add_caps(wish, FI_ATOMIC, provider))
+        wf_info("%s has no atomics, so CPUs execute them", wish->provider);
 }
 
 /* The sizes of each connection's send queue, which is all that a peer costs in pinned memory. */
@@ -222,7 +231,9 @@ int wf_offer_settle(const struct fi_info *offer, struct wf_provider *provider)
                        "choose another provider with FI_PROVIDER",
                        name, wish.offer->domain_attr->name,
                        wish.op_flags ? "FI_DELIVERY_COMPLETE" : "read-after-write order");
-    add_atomics(wish, provider);
+    add_atomics(&wish, provider);
+    if (provider->quirks->counts_rma && wf_settings()->progress == WF_PROGRESS_THREAD)
+        add_caps(&wish, FI_RMA_EVENT, provider);
     /* No completion level. Without this flag opx reports no RMA, whatever a call asks. */
     provider->info->tx_attr->op_flags = FI_COMPLETION;
     if (provider->quirks->one_local_range)

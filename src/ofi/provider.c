@@ -85,6 +85,16 @@ static void describe_dialect(struct wf_provider *provider)
              info->ep_attr->protocol_version & 0xffff, format);
 }
 
+static bool is_slingshot(void)
+{
+    return getenv("SLINGSHOT_VNIS");
+}
+
+bool wf_provider_tunes_library(void)
+{
+    return wf_offers_layered() || is_slingshot();
+}
+
 /* libfabric reads these once, in the process's first query. */
 static void tune_library(struct wf_loan *loan, int job_size)
 {
@@ -92,7 +102,7 @@ static void tune_library(struct wf_loan *loan, int job_size)
     if (job_size && wf_offers_layered())
         wf_loan_suggest(loan, "FI_UNIVERSE_SIZE", wf_max(job_size, 16));
     /* Up to 2.1, cxi counts windows against the cache's limits, and no flag exempts them. */
-    if (getenv("SLINGSHOT_VNIS")) {
+    if (is_slingshot()) {
         wf_loan_suggest(loan, "FI_MR_CACHE_MAX_COUNT", 1 << 16);
         wf_loan_suggest(loan, "FI_MR_CACHE_MAX_SIZE", INT64_MAX);
     }
@@ -103,6 +113,9 @@ static void tune_provider(struct wf_loan *loan, const struct fi_info *offer, int
     /* A connection pins 128 receive buffers, and the shared queue 4,096. */
     enum { PEERS_WORTH_SHARING = 32 };
 
+    /* Over TCP, psm3 ignores 20 of every 21 polls, and a helper thread polls once a nap. */
+    if (strcmp(offer->fabric_attr->prov_name, "psm3") == 0)
+        wf_loan_suggest(loan, "PSM3_TCP_SKIPPOLL_COUNT", 0);
     if (strcmp(offer->fabric_attr->prov_name, "verbs;ofi_rxm") != 0)
         return;
     if (job_size > PEERS_WORTH_SHARING)

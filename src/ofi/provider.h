@@ -32,6 +32,7 @@ struct wf_quirks {
     bool nic_atomics;    /* the NIC executes atomics, not the target's CPU */
     bool word_atomics;   /* they are 64-bit add and compare-and-swap only, whatever it claims */
     bool connects;       /* Weft can use its FI_EP_MSG endpoints */
+    bool counts_rma;     /* the RMA that its target serves can be counted there */
     bool batches;        /* FI_MORE saves a doorbell */
     bool own_queue_size; /* an explicit size would shrink the NIC's event queue */
     bool caches_unless_local; /* offering FI_MR_LOCAL switches its registration cache off */
@@ -68,6 +69,9 @@ typedef int wf_provider_use_fn(const struct wf_provider *provider, void *context
  * first. Each has FI_MSG and FI_RMA, for manual progress, and FI_ATOMIC only if Weft may use that.
  */
 int wf_provider_try(const struct wf_ofi_request *request, wf_provider_use_fn *use, void *context);
+
+/* Whether wf_provider_try has settings for libfabric that it reads only as it starts. */
+bool wf_provider_tunes_library(void);
 
 /* The first that would be offered. The caller owns provider->info. */
 int wf_provider_choose(int host_rank, struct wf_provider *provider);

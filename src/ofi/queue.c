@@ -91,6 +91,8 @@ void wf_queue_close(struct wf_queue *queue)
 {
     if (queue->fid)
         fi_close(&queue->fid->fid);
+    if (queue->served)
+        fi_close(&queue->served->fid);
     if (queue->events)
         fi_close(&queue->events->fid);
     if (queue->wait_set)
@@ -173,22 +175,34 @@ void wf_queue_try_descriptors(struct wf_ofi *ofi)
     queue->descriptor_count = 0;
 }
 
+/* RMA that this CPU serves leaves nothing in the queue. */
+static bool has_served_rma(struct wf_ofi *ofi)
+{
+    const uint64_t before = ofi->queue.served_seen;
+
+    if (!ofi->queue.served)
+        return false;
+    wf_domain_enter(&ofi->domain);
+    ofi->queue.served_seen = fi_cntr_read(ofi->queue.served);
+    wf_domain_leave(&ofi->domain);
+    return ofi->queue.served_seen != before;
+}
+
 /*
- * Where no descriptor ends a sleep, a peer waits for up to one nap at each step of its protocol.
- * So naps are a small share of the time for which nothing has been heard. RMA that this CPU serves
- * leaves no trace in the queue, so there they stay short.
+ * Where no descriptor ends a sleep, a peer waits for up to one nap at each step of its protocol,
+ * and each nap's end interrupts the application. So naps grow with the time for which nothing has
+ * been heard, and less far if even a get needs this CPU.
  */
 static int64_t longest_nap(struct wf_ofi *ofi)
 {
-    enum { SHORTEST = 20000, LONGEST = 4 * WF_MILLISECOND, SHARE = 1024 };
+    enum { SHORTEST = 50000, SHARE = 8192 };
     const int64_t now = wf_now();
 
-    if (ofi->queue.stirred)
+    if (has_served_rma(ofi) || ofi->queue.stirred)
         ofi->queue.last_stirred = now;
     ofi->queue.stirred = false;
-    if (!ofi->base.traits.nic_rma)
-        return SHORTEST;
-    return wf_min(SHORTEST + (now - ofi->queue.last_stirred) / SHARE, LONGEST);
+    return wf_min(SHORTEST + (now - ofi->queue.last_stirred) / SHARE,
+                  ofi->base.traits.nic_rma ? 4 * WF_MILLISECOND : WF_MILLISECOND / 2);
 }
 
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)

@@ -20,6 +20,7 @@ static const struct wf_quirks table[] = {
     {
         /* Ahead of opx, which drives the same NIC, as in libfabric's own order. */
         .name = "psm2",
+        .counts_rma = true,
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,
@@ -78,6 +79,7 @@ static const struct wf_quirks table[] = {
     },
     {
         .name = "psm3",
+        .counts_rma = true,
         .delivery = WF_DELIVERY_FLAG_EACH,
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,

@@ -1,5 +1,6 @@
-check_PROGRAMS += tests/ofi/signals
-TESTS += tests/ofi/signals
+check_PROGRAMS += tests/ofi/loading tests/ofi/signals
+TESTS += tests/ofi/loading tests/ofi/signals
+tests_ofi_loading_LDADD = libweft_core.la
 tests_ofi_signals_LDADD = libweft_core.la
 
 if HAVE_CMOCKA
