@@ -122,7 +122,7 @@ check_fortran() {
         echo "skipped the Fortran bindings: $1 does not work"
         return
     fi
-    for binding in 77 90 2008; do
+    for binding in ${bindings:-77 90 2008}; do
         # mpif.h has no interfaces, so buffers of different types look like a mistake.
         "$@" -w -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90" \
             -o "$work/fortran$binding"
