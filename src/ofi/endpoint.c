@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "ofi/connections.h"
+#include "ofi/nic.h"
 
 #include <stdlib.h>
 
@@ -198,6 +199,9 @@ static int open_with(const struct wf_provider *provider, void *context)
 int wf_ofi_open(const struct wf_ofi_request *request, struct wf_receiver *receiver,
                 struct wf_endpoint **endpoint)
 {
-    return wf_provider_try(request, open_with,
-                           &(struct opening){request->job_size, receiver, endpoint});
+    struct wf_ofi_request sized = *request;
+
+    sized.job_size = (int)wf_max(request->job_size, wf_job_size());
+    return wf_provider_try(&sized, open_with,
+                           &(struct opening){sized.job_size, receiver, endpoint});
 }

@@ -134,20 +134,35 @@ bool wf_nic_deal(const char *list, int host_rank, char *name, size_t room)
     return true;
 }
 
+/* The first of the variables that holds a number, or -1. */
+static int launcher_says(const char *const *variables, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *text = getenv(variables[i]);
+        char *end = NULL;
+        long number = text ? strtol(text, &end, 10) : -1;
+
+        if (number >= 0 && number <= INT_MAX && end != text && !*end)
+            return (int)number;
+    }
+    return -1;
+}
+
 int wf_host_rank(int guess)
 {
     /* Slurm is last: under mpirun its variable describes the launcher's daemon. */
     static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                             "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
                                             "SLURM_LOCALID"};
+    const int rank = launcher_says(variables, WF_COUNT(variables));
 
-    for (size_t i = 0; i < WF_COUNT(variables); i++) {
-        const char *text = getenv(variables[i]);
-        char *end = NULL;
-        long rank = text ? strtol(text, &end, 10) : -1;
+    return rank >= 0 ? rank : guess > 0 ? guess : 0;
+}
 
-        if (rank >= 0 && rank <= INT_MAX && end != text && !*end)
-            return (int)rank;
-    }
-    return guess > 0 ? guess : 0;
+int wf_job_size(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "FLUX_JOB_SIZE",
+                                            "SLURM_STEP_NUM_TASKS"};
+
+    return launcher_says(variables, WF_COUNT(variables));
 }

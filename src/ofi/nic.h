@@ -29,4 +29,7 @@ bool wf_nic_deal(const char *list, int host_rank, char *name, size_t room);
 /* This process's place on its host according to the launcher, or else `guess`. */
 int wf_host_rank(int guess);
 
+/* How many processes the launcher started, or -1 if it does not say. */
+int wf_job_size(void);
+
 #endif

@@ -8,7 +8,7 @@ struct wf_provider;
 
 struct wf_ofi_request {
     int host_rank; /* a guess of the process's place on its host, for when no launcher says */
-    int job_size;  /* how many peers to expect; more may be inserted */
+    int job_size;  /* how many peers to expect at least; more may be inserted */
 };
 
 /* Slow, so hold no lock. The endpoint's table closes it. */

@@ -98,8 +98,9 @@ bool wf_provider_tunes_library(void)
 /* libfabric reads these once, in the process's first query. */
 static void tune_library(struct wf_loan *loan, int job_size)
 {
-    /* It sizes ofi_rxm's completion queue, for 1,024 peers by default. */
-    if (job_size && wf_offers_layered())
+    /* It sizes ofi_rxm's completion queue, for 1,024 peers by default. Only the launcher knows
+     * that fewer will do. */
+    if (wf_offers_layered() && (job_size > 1024 || wf_job_size() > 0))
         wf_loan_suggest(loan, "FI_UNIVERSE_SIZE", wf_max(job_size, 16));
     /* Up to 2.1, cxi counts windows against the cache's limits, and no flag exempts them. */
     if (is_slingshot()) {
