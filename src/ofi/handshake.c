@@ -1,0 +1,257 @@
+/*
+ * A pair has one connection, which either side dials at its first post. Posts wait in the lane
+ * meanwhile, so their caller goes on and handshakes overlap. If both sides dial at once, the call
+ * from the greater id stands. A connection that breaks is not made again: what it carried is lost.
+ */
+#include "ofi/handshake.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <inttypes.h>
+#include <rdma/fi_cm.h>
+#include <string.h>
+
+enum {
+    LOOK_EVERY = WF_MILLISECOND / 4, /* for events, since that costs a system call */
+    REDIAL_AFTER = 10 * WF_MILLISECOND,
+    MOST_REFUSALS = 5, /* a listener with a full backlog refuses too */
+};
+
+/* The data of a rejection that means: my own call is on its way. */
+static const char crossed[] = "crossed";
+
+/* From here to wf_connections_poll, the domain is entered, and results are libfabric's codes. */
+static int open_end(struct wf_ofi *ofi, struct fi_info *info, struct wf_connection *connection,
+                    struct fid_ep **fid)
+{
+    struct fid_ep *end;
+    int result = fi_endpoint(ofi->domain.fid, info, &end, connection);
+
+    if (result)
+        return result;
+    *fid = end;
+    if ((result = fi_ep_bind(end, &ofi->queue.events->fid, 0)) ||
+        (result = fi_ep_bind(end, &ofi->fid->fid, 0)) ||
+        (result = fi_ep_bind(end, &ofi->queue.fid->fid, FI_TRANSMIT | FI_RECV)))
+        return result;
+    return fi_enable(end);
+}
+
+static void give_up(struct wf_ofi *ofi, struct wf_connection *connection, int code)
+{
+    wf_trace("the connection to endpoint %" PRIx64 " has ended: %s", connection->name.id,
+             wf_fi.strerror(code));
+    connection->state = WF_BROKEN;
+    connection->failure = code;
+    wf_list_remove(&connection->redial);
+    wf_lane_fail(ofi, &connection->lane, code);
+}
+
+static void start_over(struct wf_ofi *ofi, struct wf_connection *connection, int64_t pause)
+{
+    wf_hang_up(&connection->fid);
+    connection->state = WF_IDLE;
+    connection->not_before = wf_now() + pause;
+    if (connection->lane.first && wf_list_empty(&connection->redial))
+        wf_list_append(&ofi->connections->redials, &connection->redial);
+}
+
+/* A peer that is stopped lets a call time out, and is not dead for that until WEFT_TIMEOUT. */
+static void dial_failed(struct wf_ofi *ofi, struct wf_connection *connection, int code)
+{
+    const int64_t patience = wf_settings()->timeout;
+
+    if (code == FI_ETIMEDOUT ? patience && wf_now() - connection->first_call > patience
+                             : ++connection->refusals == MOST_REFUSALS)
+        give_up(ofi, connection, code);
+    else
+        start_over(ofi, connection, (int64_t)REDIAL_AFTER << connection->refusals);
+}
+
+static void dial(struct wf_ofi *ofi, struct wf_connection *connection)
+{
+    struct fi_info *info = ofi->domain.provider.info;
+    const uint64_t *id = &ofi->connections->name.id;
+    int result;
+
+    wf_trace("dialling endpoint %" PRIx64, connection->name.id);
+    wf_list_remove(&connection->redial);
+    connection->state = WF_DIALLING;
+    if (!connection->first_call)
+        connection->first_call = wf_now();
+    info->dest_addr = connection->name.address;
+    info->dest_addrlen = connection->name.length;
+    result = open_end(ofi, info, connection, &connection->fid);
+    info->dest_addr = NULL;
+    info->dest_addrlen = 0;
+    if (result || (result = fi_connect(connection->fid, connection->name.address, id, sizeof *id)))
+        dial_failed(ofi, connection, -result);
+}
+
+/* The provider describes a caller with its own defaults. */
+static int accept_call(struct wf_ofi *ofi, struct fi_info *info, struct wf_connection *connection,
+                       struct fid_ep **fid)
+{
+    const struct fi_info *own = ofi->domain.provider.info;
+    int result;
+
+    info->tx_attr->size = own->tx_attr->size;
+    info->tx_attr->inject_size = own->tx_attr->inject_size;
+    info->tx_attr->op_flags = own->tx_attr->op_flags;
+    info->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
+    wf_hang_up(fid);
+    if ((result = open_end(ofi, info, connection, fid)) || (result = fi_accept(*fid, NULL, 0))) {
+        /* The caller hears only of a refusal. Unless something ran out, it has given up anyway. */
+        wf_log(result == -FI_ENOMEM || result == -FI_EMFILE ? WF_LOG_WARN : WF_LOG_INFO,
+               "provider %s cannot accept a connection: %s", ofi->base.traits.provider,
+               wf_explain(result).text);
+        fi_reject(ofi->connections->listener, info->handle, NULL, 0);
+        wf_hang_up(fid);
+    }
+    return result;
+}
+
+/* A peer that calls again while its call is being accepted has given the first one up. */
+static void answer(struct wf_ofi *ofi, struct fi_info *info, uint64_t caller)
+{
+    struct wf_connections *all = ofi->connections;
+    struct wf_connection *connection;
+
+    if (caller == all->name.id) {
+        accept_call(ofi, info, NULL, &all->loopback);
+    } else if (!caller || wf_connection_find(all, caller, &connection) ||
+               connection->state == WF_BROKEN) {
+        fi_reject(all->listener, info->handle, NULL, 0);
+    } else if (connection->state == WF_CONNECTED ||
+               (connection->state == WF_DIALLING && caller < all->name.id)) {
+        wf_trace("endpoint %" PRIx64 " dialled at the same time, and gives way", caller);
+        fi_reject(all->listener, info->handle, crossed, sizeof crossed);
+    } else if (accept_call(ofi, info, connection, &connection->fid)) {
+        start_over(ofi, connection, REDIAL_AFTER);
+    } else {
+        connection->state = WF_ACCEPTING;
+        wf_list_remove(&connection->redial);
+    }
+}
+
+/*
+ * An endpoint that has carried traffic stays open until the end, because closing it would drop
+ * what it has received from the completion queue. Shutting it down fails what it was sending.
+ */
+static void cut(struct wf_ofi *ofi, struct wf_connection *connection, int code)
+{
+    if (connection->state == WF_DIALLING) {
+        dial_failed(ofi, connection, code);
+    } else if (connection->state == WF_ACCEPTING) {
+        start_over(ofi, connection, 0);
+    } else if (connection->state == WF_CONNECTED) {
+        fi_shutdown(connection->fid, 0);
+        give_up(ofi, connection, code);
+    }
+}
+
+static ssize_t read_failure(struct wf_ofi *ofi)
+{
+    char data[64] = "";
+    struct fi_eq_err_entry entry = {.err_data = data, .err_data_size = sizeof data};
+    ssize_t result = fi_eq_readerr(ofi->queue.events, &entry, 0);
+    struct wf_connection *connection;
+
+    if (result < 0)
+        return result;
+    if (entry.err == FI_ENODEV || !entry.fid)
+        return -entry.err;
+    /* verbs calls every failure to reach a host a timeout, and gives the cause beside that. */
+    if (entry.err == FI_ETIMEDOUT &&
+        (entry.prov_errno == FI_EHOSTUNREACH || entry.prov_errno == FI_ENETUNREACH))
+        entry.err = entry.prov_errno;
+    connection = entry.fid->context;
+    if (connection && connection->state == WF_DIALLING && !memcmp(data, crossed, sizeof crossed))
+        start_over(ofi, connection, (int64_t)REDIAL_AFTER << MOST_REFUSALS);
+    else if (connection)
+        cut(ofi, connection, entry.err);
+    return result;
+}
+
+static ssize_t read_event(struct wf_ofi *ofi)
+{
+    union {
+        struct fi_eq_cm_entry entry;
+        char room[sizeof(struct fi_eq_cm_entry) + 256];
+    } event = {.room = ""};
+    uint32_t kind;
+    uint64_t caller;
+    ssize_t result = fi_eq_read(ofi->queue.events, &kind, &event, sizeof event, 0);
+    struct wf_connection *connection;
+
+    if (result <= 0)
+        return result == -FI_EAVAIL ? read_failure(ofi) : result;
+    connection = event.entry.fid->context;
+    if (kind == FI_CONNREQ) {
+        memcpy(&caller, event.entry.data, sizeof caller);
+        answer(ofi, event.entry.info, caller);
+        wf_fi.freeinfo(event.entry.info);
+    } else if (connection && kind == FI_CONNECTED && connection->state != WF_BROKEN) {
+        wf_trace("connected to endpoint %" PRIx64, connection->name.id);
+        connection->state = WF_CONNECTED;
+        connection->lane.fid = connection->fid;
+        wf_lane_note(ofi, &connection->lane);
+    } else if (connection && kind == FI_SHUTDOWN) {
+        cut(ofi, connection, FI_ECONNRESET);
+    }
+    return result;
+}
+
+int wf_connections_poll(struct wf_ofi *ofi)
+{
+    enum { MOST_EVENTS = 16 };
+    struct wf_connections *all = ofi->connections;
+    const int64_t now = wf_now();
+    ssize_t result = 0;
+    int count = 0;
+
+    if (now < all->next_look)
+        return 0;
+    wf_domain_enter(&ofi->domain);
+    WF_LIST_EACH (link, &all->redials) {
+        struct wf_connection *connection = WF_CONTAINER(link, struct wf_connection, redial);
+
+        if (now >= connection->not_before)
+            dial(ofi, connection);
+    }
+    while (count < MOST_EVENTS && (result = read_event(ofi)) > 0)
+        count++;
+    wf_domain_leave(&ofi->domain);
+    all->next_look = count ? 0 : now + LOOK_EVERY;
+    if (result < 0 && result != -FI_EAGAIN && result != -FI_EINTR)
+        wf_break(ofi, "fi_eq_read", result);
+    return count;
+}
+
+bool wf_connections_prepare_sleep(struct wf_ofi *ofi)
+{
+    ofi->connections->next_look = 0;
+    return !wf_list_empty(&ofi->connections->redials);
+}
+
+int wf_connections_lane(struct wf_ofi *ofi, uint64_t peer, struct wf_lane **lane)
+{
+    struct wf_connection *connection = (struct wf_connection *)(uintptr_t)peer;
+
+    *lane = &connection->lane;
+    if (WF_LIKELY(connection->state == WF_CONNECTED))
+        return WEFT_OK;
+    if (connection->state == WF_BROKEN)
+        return wf_refusal(ofi, NULL, "the connection", -connection->failure);
+    ofi->connections->next_look = 0;
+    if (connection->state == WF_IDLE && !connection->not_before) {
+        wf_domain_enter(&ofi->domain);
+        dial(ofi, connection);
+        wf_domain_leave(&ofi->domain);
+    }
+    if (connection->state == WF_IDLE && wf_list_empty(&connection->redial))
+        wf_list_append(&ofi->connections->redials, &connection->redial);
+    return WEFT_OK;
+}
