@@ -42,6 +42,7 @@ include src/boot/Makefile.inc
 include src/mem/Makefile.inc
 include src/ofi/Makefile.inc
 include src/shm/Makefile.inc
+include src/link/Makefile.inc
 include src/win/Makefile.inc
 include src/mpi/Makefile.inc
 if BUILD_TOOLS

@@ -21,15 +21,6 @@ endif
 
 check_PROGRAMS += tests/checkers/lockfree
 TESTS += tests/checkers/lockfree
-tests_checkers_lockfree_SOURCES = tests/checkers/lockfree.c
-nodist_tests_checkers_lockfree_SOURCES = tests/checkers/thread_mailbox.c
-tests_checkers_lockfree_CPPFLAGS = $(AM_CPPFLAGS) -Dwf_segment_create=own_create \
-	-Dwf_segment_reserve=own_reserve -Dwf_segment_map=own_map -Dwf_segment_unmap=own_unmap \
-	-Dwf_bell_ring=own_ring
-CLEANFILES += tests/checkers/thread_mailbox.c
-tests/checkers/thread_mailbox.c: src/shm/mailbox.c
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	sed 's/^static struct {/static _Thread_local struct {/' $(top_srcdir)/src/shm/mailbox.c >$@
 
 # For the suites.
 check_PROGRAMS += tests/faults/disturb tests/faults/victim tests/limits/cost tests/limits/size

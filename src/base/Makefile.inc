@@ -1,10 +1,10 @@
 libweft_core_la_SOURCES += \
-	src/base/buffer.h \
 	src/base/costs.h \
 	src/base/error.c src/base/error.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \
 	src/base/map.c src/base/map.h \
+	src/base/mutex.c src/base/mutex.h \
 	src/base/pool.h \
 	src/base/random.h \
 	src/base/settings.c src/base/settings.h \

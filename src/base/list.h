@@ -47,6 +47,13 @@ static inline void wf_list_remove(struct wf_list *link)
     wf_list_init(link);
 }
 
+/* Moves all members to `to`, which need not be a list yet. */
+static inline void wf_list_move(struct wf_list *to, struct wf_list *from)
+{
+    wf_list_append(from, to);
+    wf_list_remove(from);
+}
+
 /* Removes the first member; null if there is none. */
 static inline struct wf_list *wf_list_take(struct wf_list *list)
 {

@@ -23,10 +23,12 @@ static inline void wf_full_fence(void)
 #endif
 }
 
+enum { WF_SPINS_BEFORE_YIELD = 64 };
+
 /* One turn of a wait for a short critical section. *spins starts at 0. */
 static inline void wf_spin(unsigned *spins)
 {
-    if (++*spins < 64)
+    if (++*spins < WF_SPINS_BEFORE_YIELD)
         wf_pause();
     else
         sched_yield();

@@ -65,7 +65,10 @@ struct wf_completion {
     bool abandoned; /* nobody waits any more, so a late result is not copied out */
 };
 
-/* How an endpoint reaches its owner. While one of these runs, any call but poll() may be made. */
+/*
+ * How an endpoint reaches its owner. While one of these or a completion runs, any thread may make
+ * any call but poll() and prepare_sleep().
+ */
 struct wf_receiver {
     /* The message is 8-byte aligned, and valid only during the call. */
     void (*receive)(struct wf_receiver *receiver, const void *message, size_t length);
@@ -125,7 +128,10 @@ struct wf_transport {
     /* Fails the posts still in flight, and frees the endpoint and all its buffers. */
     void (*close)(struct wf_endpoint *endpoint);
 
-    /* What others need to reach this endpoint, and the way from `count` such names to peers. */
+    /*
+     * What others need to reach this endpoint, and the way from `count` such names to peers. Null
+     * where peers are introduced in a way of the transport's own.
+     */
     int (*name)(struct wf_endpoint *endpoint, char name[WF_ADDRESS_MAX]);
     int (*insert)(struct wf_endpoint *endpoint, const char (*names)[WF_ADDRESS_MAX], size_t count,
                   uint64_t *peers);

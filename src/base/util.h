@@ -14,6 +14,14 @@
 #define WF_INLINE static inline __attribute__((always_inline))
 #define WF_NOINLINE __attribute__((noinline))
 
+/* For invariants, never for a caller's input. Only --enable-debug checks them. */
+#ifdef WF_DEBUG
+#include <assert.h>
+#define wf_assert(condition) assert(condition)
+#else
+#define wf_assert(condition) ((void)sizeof(condition))
+#endif
+
 enum { WF_CACHE_LINE = 64 };
 
 static inline int64_t wf_min(int64_t a, int64_t b)

@@ -137,6 +137,7 @@ struct wf_wire {
     const void *bytes;
     size_t length;
     uint64_t hash;
+    uint64_t serial; /* no other in this process has it, before or after */
 };
 
 /* Built at first use and owned by the type. Any thread may ask. */

@@ -8,7 +8,6 @@ libweft_core_la_SOURCES += \
 	src/ofi/domain.c src/ofi/domain.h \
 	src/ofi/endpoint.c src/ofi/endpoint.h \
 	src/ofi/failure.c \
-	src/ofi/legacy.c src/ofi/legacy.h \
 	src/ofi/handshake.c src/ofi/handshake.h \
 	src/ofi/lane.c \
 	src/ofi/library.c src/ofi/library.h \

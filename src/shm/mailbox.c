@@ -2,124 +2,97 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "base/util.h"
+#include "shm/ring.h"
 #include "shm/segment.h"
 
-#include <stdalign.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    CELLS = 256,
-    CELL_SIZE = 256,
-    INLINE_MAX = CELL_SIZE - 8,
-    BUFFERS = 32,
+    USUAL_BUFFERS = 32,
+    MOST_BUFFERS = 256, /* the others get pages only if stopped peers hold those */
     BUFFER_SIZE = WF_MAILBOX_CHUNK + WF_MESSAGE_OVERHEAD,
-    /* Buffers that long messages may not take, so that a slow reader cannot stop short ones. */
-    SPARE_BUFFERS = 2,
-    INLINE = UINT16_MAX,
+    IN_CELL = UINT16_MAX,
+    POLLS_PER_THOROUGH = 256,
 };
 
-struct cell {
-    /* The position in the ring, plus 1, of the message that was last published here. */
-    alignas(WF_CACHE_LINE) _Atomic uint32_t stamp;
-    uint16_t length, buffer;
-    union {
-        uint64_t sender; /* of a buffer */
-        char bytes[INLINE_MAX];
-    };
-};
-
-_Static_assert(BUFFER_SIZE <= UINT16_MAX && sizeof(struct cell) == CELL_SIZE, "a cell's fields");
+_Static_assert(BUFFER_SIZE <= UINT16_MAX, "a cell holds a message's length");
 
 struct shared {
-    alignas(WF_CACHE_LINE) _Atomic uint64_t tail; /* the next position for senders to claim */
-    alignas(WF_CACHE_LINE) _Atomic uint64_t head; /* the next for the owner to read */
-    alignas(WF_CACHE_LINE) atomic_bool asleep;
+    alignas(WF_CACHE_LINE) atomic_uint sleep; /* the number of the owner's sleep; 0 while awake */
     alignas(WF_CACHE_LINE) atomic_uint polls; /* by the owner, whether or not its helper sleeps */
-    alignas(WF_CACHE_LINE) atomic_bool lent[BUFFERS]; /* set by the owner, cleared by the reader */
-    struct cell cells[CELLS];
-    char buffers[BUFFERS][BUFFER_SIZE];
+    alignas(WF_CACHE_LINE) atomic_bool lent[MOST_BUFFERS]; /* set here, cleared by the reader */
+    struct wf_ring ring;
+    char buffers[MOST_BUFFERS][BUFFER_SIZE];
 };
 
-struct wf_mailbox {
+/* Another endpoint's mailbox, as mapped here. A peer's address is that of this struct. */
+struct other {
     struct wf_segment segment;
-    uint64_t id;
+    uint64_t id, known_head;
     pid_t pid;
-    uint64_t known_head; /* spares the sender a look at the owner's cache line */
     unsigned known_polls;
 };
 
-static struct {
+struct mailbox {
+    struct wf_endpoint endpoint;
+    const struct wf_sockets *sockets;
     struct wf_segment segment;
     int file;
-    uint64_t id;
-    wf_receive_fn *receive;
     struct wf_map others;
-    struct wf_buffer buffers[BUFFERS];
-    struct wf_mailbox *borrowers[BUFFERS];
-    uint32_t idle, lent; /* a bit for each buffer */
-    unsigned polls;
-    bool sender_died;
-    uint64_t stuck_head;
-    int64_t stuck_since;
-} own = {.file = -1};
+    unsigned polls, sleeps;
+    bool thorough;
+    size_t buffer_count, loan_count;
+    struct wf_buffer buffers[MOST_BUFFERS];
+    struct {
+        size_t buffer;
+        const struct other *to;
+    } loans[MOST_BUFFERS];
+};
+
+static struct mailbox *mailbox_of(const struct wf_endpoint *endpoint)
+{
+    return WF_CONTAINER(endpoint, struct mailbox, endpoint);
+}
+
+static struct other *other_at(uint64_t peer)
+{
+    return (struct other *)(uintptr_t)peer;
+}
 
 static struct shared *shared(const struct wf_segment *segment)
 {
     return (struct shared *)(void *)segment->base;
 }
 
-int wf_mailbox_open(uint64_t id, wf_receive_fn *receive)
+static void close_mailbox(struct wf_endpoint *endpoint)
 {
-    int error;
+    struct mailbox *own = mailbox_of(endpoint);
 
-    if (own.file >= 0)
-        return WEFT_OK;
-    error = wf_segment_create(sizeof(struct shared), &own.file);
-    if (!error)
-        error = wf_segment_reserve(own.file, 0, sizeof(struct shared));
-    if (!error)
-        error = wf_segment_map(own.file, sizeof(struct shared), 1, &own.segment);
-    if (error) {
-        wf_mailbox_close();
-        return error;
-    }
-    for (int i = 0; i < BUFFERS; i++)
-        own.buffers[i].data = shared(&own.segment)->buffers[i];
-    own.idle = UINT32_MAX >> (32 - BUFFERS);
-    own.id = id;
-    own.receive = receive;
-    return WEFT_OK;
-}
-
-void wf_mailbox_close(void)
-{
-    for (size_t i = 0; i < own.others.room; i++) {
-        struct wf_mailbox *other = own.others.entries[i].value;
+    for (size_t i = 0; i < own->others.room; i++) {
+        struct other *other = own->others.entries[i].value;
 
         if (other)
             wf_segment_unmap(&other->segment);
         free(other);
     }
-    wf_map_clear(&own.others);
-    wf_segment_unmap(&own.segment);
-    if (own.file >= 0)
-        close(own.file);
-    memset(&own, 0, sizeof own);
-    own.file = -1;
+    wf_map_clear(&own->others);
+    wf_segment_unmap(&own->segment);
+    if (own->file >= 0)
+        close(own->file);
+    free(own);
 }
 
-int wf_mailbox_file(void)
+int wf_mailbox_file(const struct wf_endpoint *endpoint)
 {
-    return own.file;
+    return mailbox_of(endpoint)->file;
 }
 
-int wf_mailbox_attach(const struct wf_parcel *parcel, struct wf_mailbox **mailbox)
+int wf_mailbox_attach(struct wf_endpoint *endpoint, const struct wf_parcel *parcel, uint64_t *peer)
 {
-    struct wf_mailbox *other = wf_map_find(&own.others, parcel->sender);
+    struct mailbox *own = mailbox_of(endpoint);
+    struct other *other = wf_map_find(&own->others, parcel->sender);
     int error;
 
     if (!other) {
@@ -128,238 +101,236 @@ int wf_mailbox_attach(const struct wf_parcel *parcel, struct wf_mailbox **mailbo
             return wf_fail_memory("a peer's mailbox");
         other->id = parcel->sender;
         other->pid = parcel->pid;
-        error = wf_segment_map(parcel->file, sizeof(struct shared), 1, &other->segment);
-        if (!error)
-            error = wf_map_add(&own.others, other->id, other);
-        if (error) {
+        if ((error = wf_segment_map(parcel->file, sizeof(struct shared), 1, &other->segment)) ||
+            (error = wf_map_add(&own->others, other->id, other))) {
             wf_segment_unmap(&other->segment);
             free(other);
             return error;
         }
-        other->known_head = atomic_load(&shared(&other->segment)->head);
+        other->known_head = atomic_load(&shared(&other->segment)->ring.head);
     }
-    *mailbox = other;
+    *peer = (uintptr_t)other;
     return WEFT_OK;
 }
 
-pid_t wf_mailbox_pid(const struct wf_mailbox *mailbox)
+pid_t wf_mailbox_pid(uint64_t peer)
 {
-    return mailbox->pid;
+    return other_at(peer)->pid;
 }
 
-static void reclaim(void)
+static int new_buffer(struct wf_endpoint *endpoint, struct wf_buffer **buffer)
 {
-    for (uint32_t lent = own.lent; lent; lent &= lent - 1) {
-        int index = __builtin_ctz(lent);
+    struct mailbox *own = mailbox_of(endpoint);
+    const size_t index = own->buffer_count;
+    int error;
+
+    if (index == MOST_BUFFERS)
+        return wf_fail(WEFT_ERR_LIMIT, "a mailbox has at most %d buffers", MOST_BUFFERS);
+    error = wf_segment_reserve(own->file, offsetof(struct shared, buffers) + index * BUFFER_SIZE,
+                               BUFFER_SIZE);
+    if (error)
+        return error;
+    *buffer = &own->buffers[own->buffer_count++];
+    (*buffer)->data = shared(&own->segment)->buffers[index];
+    return WEFT_OK;
+}
+
+static void reclaim(struct wf_endpoint *endpoint)
+{
+    struct mailbox *own = mailbox_of(endpoint);
+
+    for (size_t i = own->loan_count; i--;) {
+        const size_t index = own->loans[i].buffer;
 
         /* Acquire: the reader is done with the bytes that we are about to overwrite. */
-        if (!atomic_load_explicit(&shared(&own.segment)->lent[index], memory_order_acquire)) {
-            own.lent &= ~(1U << index);
-            own.idle |= 1U << index;
-        }
+        if (atomic_load_explicit(&shared(&own->segment)->lent[index], memory_order_acquire))
+            continue;
+        own->loans[i] = own->loans[--own->loan_count];
+        endpoint->receiver->release(endpoint->receiver, &own->buffers[index]);
     }
 }
 
-struct wf_buffer *wf_mailbox_buffer_take(void)
+/* The bell comes first: a sender that is stopped in between must not keep others from ringing. */
+void wf_mailbox_wake(const struct wf_endpoint *endpoint, uint64_t peer)
 {
-    int index;
+    atomic_uint *sleep = &shared(&other_at(peer)->segment)->sleep;
+    unsigned number = atomic_load(sleep);
 
-    reclaim();
-    if (!own.idle)
-        return NULL;
-    index = __builtin_ctz(own.idle);
-    own.idle &= own.idle - 1;
-    return &own.buffers[index];
+    if (!number)
+        return;
+    wf_bell_ring(mailbox_of(endpoint)->sockets, other_at(peer)->id);
+    atomic_compare_exchange_strong(sleep, &number, 0);
 }
 
-void wf_mailbox_buffer_return(struct wf_buffer *buffer)
+static struct wf_cell *claim(uint64_t peer, uint64_t *position)
 {
-    own.idle |= 1U << (buffer - own.buffers);
+    return wf_ring_claim(&shared(&other_at(peer)->segment)->ring, &other_at(peer)->known_head,
+                         position);
 }
 
-static bool claim(struct wf_mailbox *to, uint64_t *position)
+static int send_short(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
+                      size_t length, struct wf_completion *on_failure)
 {
-    struct shared *ring = shared(&to->segment);
-    uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-
-    do {
-        if (tail - to->known_head >= CELLS) {
-            /* Acquire: the owner has finished reading the cells before its head. */
-            to->known_head = atomic_load_explicit(&ring->head, memory_order_acquire);
-            tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-            if (tail - to->known_head >= CELLS)
-                return false;
-        }
-    } while (!atomic_compare_exchange_weak_explicit(&ring->tail, &tail, tail + 1,
-                                                    memory_order_relaxed, memory_order_relaxed));
-    *position = tail;
-    return true;
-}
-
-static void publish(struct wf_mailbox *to, uint64_t position, uint16_t buffer, size_t length)
-{
-    struct cell *cell = &shared(&to->segment)->cells[position % CELLS];
-
-    cell->buffer = buffer;
-    cell->length = (uint16_t)length;
-    /* Sequentially consistent: either we see the owner's `asleep`, or it sees this stamp. */
-    atomic_store(&cell->stamp, (uint32_t)(position + 1));
-    wf_mailbox_wake(to);
-}
-
-int wf_mailbox_send_short(struct wf_mailbox *to, const void *message, size_t length)
-{
-    enum { FIRST_LINE = WF_CACHE_LINE - 8 };
+    enum { FIRST_LINE = WF_CACHE_LINE - offsetof(struct wf_cell, bytes) };
     uint64_t position;
-    char *bytes;
+    struct wf_cell *cell = claim(peer, &position);
 
-    if (!claim(to, &position))
+    (void)on_failure;
+    if (!cell)
         return WF_AGAIN;
-    bytes = shared(&to->segment)->cells[position % CELLS].bytes;
     /* The line that the owner polls is written last, so that it changes hands once. */
     if (length > FIRST_LINE)
-        memcpy(bytes + FIRST_LINE, (const char *)message + FIRST_LINE, length - FIRST_LINE);
-    memcpy(bytes, message, length < FIRST_LINE ? length : FIRST_LINE);
-    publish(to, position, INLINE, length);
+        memcpy(cell->bytes + FIRST_LINE, (const char *)message + FIRST_LINE, length - FIRST_LINE);
+    memcpy(cell->bytes, message, length < FIRST_LINE ? length : FIRST_LINE);
+    cell->buffer = IN_CELL;
+    cell->length = (uint16_t)length;
+    wf_ring_publish(cell, position);
+    wf_mailbox_wake(endpoint, peer);
     return WEFT_OK;
 }
 
-int wf_mailbox_send(struct wf_mailbox *to, struct wf_buffer *buffer, size_t length)
+static int send_buffer(struct wf_endpoint *endpoint, uint64_t peer, struct wf_buffer *buffer,
+                       size_t length, struct wf_completion *on_failure)
 {
-    const uint16_t index = (uint16_t)(buffer - own.buffers);
+    struct mailbox *own = mailbox_of(endpoint);
+    const size_t index = (size_t)(buffer - own->buffers);
+    struct wf_cell *cell;
     uint64_t position;
 
-    if (length <= INLINE_MAX) {
-        if (wf_mailbox_send_short(to, buffer->data, length))
+    if (length <= WF_CELL_BYTES) {
+        if (send_short(endpoint, peer, buffer->data, length, on_failure))
             return WF_AGAIN;
-        wf_mailbox_buffer_return(buffer);
+        endpoint->receiver->release(endpoint->receiver, buffer);
         return WEFT_OK;
     }
-    if (__builtin_popcount(own.lent) >= BUFFERS - SPARE_BUFFERS) {
-        reclaim();
+    if (!(cell = claim(peer, &position)))
         return WF_AGAIN;
-    }
-    if (!claim(to, &position))
-        return WF_AGAIN;
-    atomic_store_explicit(&shared(&own.segment)->lent[index], true, memory_order_relaxed);
-    own.lent |= 1U << index;
-    own.borrowers[index] = to;
-    shared(&to->segment)->cells[position % CELLS].sender = own.id;
-    publish(to, position, index, length);
+    atomic_store_explicit(&shared(&own->segment)->lent[index], true, memory_order_relaxed);
+    own->loans[own->loan_count].buffer = index;
+    own->loans[own->loan_count++].to = other_at(peer);
+    cell->sender = own->sockets->id;
+    cell->buffer = (uint16_t)index;
+    cell->length = (uint16_t)length;
+    wf_ring_publish(cell, position);
+    wf_mailbox_wake(endpoint, peer);
     return WEFT_OK;
 }
 
-static void deliver(const struct cell *cell)
+static void deliver(const struct wf_cell *cell, void *context)
 {
-    struct wf_mailbox *sender;
+    struct mailbox *own = context;
+    struct wf_receiver *receiver = own->endpoint.receiver;
+    const struct other *sender;
 
-    if (cell->buffer == INLINE) {
+    if (cell->buffer == IN_CELL) {
         if (cell->length <= sizeof cell->bytes)
-            own.receive(cell->bytes, cell->length);
+            receiver->receive(receiver, cell->bytes, cell->length);
         return;
     }
-    sender = wf_map_find(&own.others, cell->sender);
-    if (sender && cell->buffer < BUFFERS && cell->length <= BUFFER_SIZE) {
+    sender = wf_map_find(&own->others, cell->sender);
+    if (sender && cell->buffer < MOST_BUFFERS && cell->length <= BUFFER_SIZE) {
         struct shared *theirs = shared(&sender->segment);
 
-        own.receive(theirs->buffers[cell->buffer], cell->length);
+        receiver->receive(receiver, theirs->buffers[cell->buffer], cell->length);
         atomic_store_explicit(&theirs->lent[cell->buffer], false, memory_order_release);
     }
 }
 
-/* A sender that died between claiming a cell and publishing it would block the ring for good. */
-static WF_NOINLINE void skip_if_stuck(struct shared *ring, uint64_t head)
+static int poll_mailbox(struct wf_endpoint *endpoint)
 {
-    if (head == atomic_load(&ring->tail)) {
-        own.stuck_since = 0;
-    } else if (head != own.stuck_head || !own.stuck_since) {
-        own.stuck_head = head;
-        own.stuck_since = wf_now();
-    } else if (wf_now() - own.stuck_since > 2 * WF_SECOND) {
-        atomic_store(&ring->head, head + 1);
-    }
+    struct mailbox *own = mailbox_of(endpoint);
+    const bool thorough = ++own->polls % POLLS_PER_THOROUGH == 0 || own->thorough;
+
+    own->thorough = false;
+    atomic_store_explicit(&shared(&own->segment)->polls, own->polls, memory_order_relaxed);
+    return wf_ring_read(&shared(&own->segment)->ring, thorough, deliver, own);
 }
 
-int wf_mailbox_poll(void)
+static size_t in_flight(const struct wf_endpoint *endpoint)
 {
-    struct shared *ring = shared(&own.segment);
-    uint64_t head;
-    int count = 0;
-
-    if (!ring)
-        return 0;
-    atomic_store_explicit(&ring->polls, ++own.polls, memory_order_relaxed);
-    head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    /* A few at a time, so that replies leave while a flood comes in. */
-    for (; count < 4; count++) {
-        struct cell *cell = &ring->cells[head % CELLS];
-
-        if (atomic_load_explicit(&cell->stamp, memory_order_acquire) != (uint32_t)(head + 1))
-            break;
-        deliver(cell);
-        atomic_store_explicit(&ring->head, ++head, memory_order_release);
-    }
-    if (WF_UNLIKELY(own.sender_died) && !count)
-        skip_if_stuck(ring, head);
-    return count;
+    return mailbox_of(endpoint)->loan_count;
 }
 
-void wf_mailbox_abandon(struct wf_mailbox *dead)
+static bool has_ended(struct wf_endpoint *endpoint, uint64_t peer)
 {
-    for (int i = 0; i < BUFFERS; i++)
-        if (own.lent >> i & 1 && own.borrowers[i] == dead)
-            atomic_store(&shared(&own.segment)->lent[i], false);
-    own.sender_died = true;
+    struct mailbox *own = mailbox_of(endpoint);
+
+    if (wf_process_alive(other_at(peer)->id))
+        return false;
+    for (size_t i = 0; i < own->loan_count; i++)
+        if (own->loans[i].to == other_at(peer))
+            atomic_store(&shared(&own->segment)->lent[own->loans[i].buffer], false);
+    return true;
 }
 
-void wf_mailbox_recover(void)
+static int prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
 {
-    if (__builtin_popcount(own.lent) < BUFFERS - SPARE_BUFFERS)
-        return;
-    for (int i = 0; i < BUFFERS; i++)
-        if (own.lent >> i & 1 && !wf_process_alive(own.borrowers[i]->id))
-            wf_mailbox_abandon(own.borrowers[i]);
+    struct mailbox *own = mailbox_of(endpoint);
+
+    /* The rings that ended the last sleep would end this one at once. */
+    wf_bell_silence(own->sockets);
+    own->sleeps += 2;
+    atomic_store(&shared(&own->segment)->sleep, own->sleeps | 1);
+    *sleep = (struct wf_sleep){{{.fd = own->sockets->bell, .events = POLLIN}}, 1, -1};
+    own->thorough = wf_ring_has_news(&shared(&own->segment)->ring);
+    return own->thorough ? WF_AGAIN : WEFT_OK;
 }
 
-int wf_mailbox_prepare_sleep(void)
+static void end_sleep(struct wf_endpoint *endpoint)
 {
-    struct shared *ring = shared(&own.segment);
-    uint64_t head;
-
-    if (!ring)
-        return WEFT_OK;
-    head = atomic_load(&ring->head);
-    atomic_store(&ring->asleep, true);
-    return atomic_load(&ring->cells[head % CELLS].stamp) == (uint32_t)(head + 1) ? WF_AGAIN
-                                                                                 : WEFT_OK;
+    atomic_store(&shared(&mailbox_of(endpoint)->segment)->sleep, 0);
 }
 
-void wf_mailbox_end_sleep(void)
-{
-    if (own.segment.base)
-        atomic_store(&shared(&own.segment)->asleep, false);
-}
-
-static bool is_asleep(const struct wf_mailbox *mailbox)
-{
-    return atomic_load(&shared(&mailbox->segment)->asleep);
-}
-
-bool wf_mailbox_unattended(struct wf_mailbox *mailbox)
+bool wf_mailbox_unattended(uint64_t peer)
 {
     /* More than a helper thread polls on its way to sleep. */
     enum { LIVELY = 8 };
-    const unsigned before = mailbox->known_polls;
+    struct other *other = other_at(peer);
+    const unsigned before = other->known_polls;
 
-    if (!is_asleep(mailbox))
+    if (!atomic_load(&shared(&other->segment)->sleep))
         return false;
-    mailbox->known_polls =
-        atomic_load_explicit(&shared(&mailbox->segment)->polls, memory_order_relaxed);
-    return mailbox->known_polls - before < LIVELY;
+    other->known_polls =
+        atomic_load_explicit(&shared(&other->segment)->polls, memory_order_relaxed);
+    return other->known_polls - before < LIVELY;
 }
 
-void wf_mailbox_wake(struct wf_mailbox *mailbox)
+static const struct wf_transport transport = {
+    .close = close_mailbox,
+    .new_buffer = new_buffer,
+    .send = send_buffer,
+    .send_short = send_short,
+    .reclaim = reclaim,
+    .poll = poll_mailbox,
+    .in_flight = in_flight,
+    .prepare_sleep = prepare_sleep,
+    .end_sleep = end_sleep,
+    .has_ended = has_ended,
+};
+
+int wf_mailbox_open(const struct wf_sockets *sockets, struct wf_receiver *receiver,
+                    struct wf_endpoint **endpoint)
 {
-    if (is_asleep(mailbox) && atomic_exchange(&shared(&mailbox->segment)->asleep, false))
-        wf_bell_ring(mailbox->id);
+    struct mailbox *own = calloc(1, sizeof *own);
+    int error;
+
+    if (!own)
+        return wf_fail_memory("a mailbox");
+    own->endpoint = (struct wf_endpoint){&transport,
+                                         receiver,
+                                         {.provider = "mailbox",
+                                          .chunk_max = WF_MAILBOX_CHUNK,
+                                          .buffers = USUAL_BUFFERS,
+                                          .cheap_poll = true,
+                                          .costs.chunk = WF_MAILBOX_CHUNK}};
+    own->sockets = sockets;
+    own->file = -1;
+    if ((error = wf_segment_create(sizeof(struct shared), &own->file)) ||
+        (error = wf_segment_reserve(own->file, 0, offsetof(struct shared, buffers))) ||
+        (error = wf_segment_map(own->file, sizeof(struct shared), 1, &own->segment))) {
+        close_mailbox(&own->endpoint);
+        return error;
+    }
+    *endpoint = &own->endpoint;
+    return WEFT_OK;
 }

@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/statvfs.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifndef MADV_COLLAPSE
@@ -17,28 +17,36 @@
 
 static int fail(size_t size, int cause)
 {
-    return wf_fail(WEFT_ERR_NOMEM, "cannot get %zu bytes of shared memory in /dev/shm: %s", size,
+    return wf_fail(WEFT_ERR_NOMEM, "cannot get %zu bytes of shared memory: %s", size,
                    strerror(cause));
+}
+
+/* The kernel does not weigh such a file against its memory, as it does a private mapping. */
+static bool could_be_private(size_t size)
+{
+    void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return trial != MAP_FAILED && !munmap(trial, size);
 }
 
 int wf_segment_create(size_t size, int *file)
 {
-    int created = open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600), cause = 0;
-    struct statvfs space;
+    const int created = could_be_private(size) ? memfd_create("weft", MFD_CLOEXEC) : -1;
+    int cause;
 
-    if (created < 0)
-        return fail(size, errno);
-    /* Asking first refuses at once what reserving would refuse only after filling memory. */
-    if (!fstatvfs(created, &space) && space.f_blocks && size / space.f_frsize > space.f_bavail)
-        cause = ENOSPC;
-    else if (ftruncate(created, (off_t)size))
-        cause = errno;
-    if (cause) {
-        close(created);
-        return fail(size, cause);
+    if (created >= 0 && !fchmod(created, 0600) && !ftruncate(created, (off_t)size)) {
+        *file = created;
+        return WEFT_OK;
     }
-    *file = created;
-    return WEFT_OK;
+    cause = errno;
+    if (created >= 0)
+        close(created);
+    return fail(size, cause);
+}
+
+bool wf_segment_is_modest(size_t size)
+{
+    return size / (size_t)getpagesize() < (size_t)sysconf(_SC_PHYS_PAGES) / 4;
 }
 
 int wf_segment_reserve(int file, size_t offset, size_t size)
@@ -95,7 +103,7 @@ void wf_segment_advise_huge(const struct wf_segment *segment, int file, size_t o
     if (!wf_settings()->huge_pages || end <= first)
         return;
     /*
-     * /dev/shm is seldom mounted with huge pages, but its pages can be merged on request. One small
+     * Shared memory seldom has huge pages, but its pages can be merged on request. One small
      * page is enough to start from, and saves allocating and copying the other 511.
      */
     for (size_t at = first; file >= 0 && at < end; at += WF_HUGE_PAGE)

@@ -3,6 +3,7 @@
 #ifndef WF_SHM_SEGMENT_H
 #define WF_SHM_SEGMENT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { WF_HUGE_PAGE = 2 << 20 };
@@ -12,10 +13,15 @@ struct wf_segment {
     size_t size;
 };
 
-/* A file in /dev/shm with no pages yet. The caller closes *file. */
+/* A file in memory with no pages yet, which the size of /dev/shm does not limit. The caller closes
+ * *file. */
 int wf_segment_create(size_t size, int *file);
 
-/* Gives a part its pages, near the caller: a full /dev/shm fails here and not with SIGBUS later. */
+/* Whether all its pages may be taken at once. A larger one may be meant to stay mostly untouched.
+ */
+bool wf_segment_is_modest(size_t size);
+
+/* Gives a part its pages now, near the caller. */
 int wf_segment_reserve(int file, size_t offset, size_t size);
 
 /* With `file` -1, maps private memory. `alignment` is a power of two. */

@@ -1,7 +1,6 @@
 #include "shm/socket.h"
 
 #include "base/error.h"
-#include "base/list.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,10 +21,6 @@ union ancillary {
     struct cmsghdr alignment;
 };
 
-static uint64_t own_id;
-static int parcels = -1, bell = -1;
-static struct wf_list kept_parcels = WF_LIST_INIT(kept_parcels);
-
 static socklen_t name(uint64_t id, const char *role, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -39,23 +34,24 @@ static int new_socket(void)
     return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-static bool open_named(const char *role, int *opened)
+static bool open_named(uint64_t id, const char *role, int *opened)
 {
     struct sockaddr_un address;
-    socklen_t length = name(own_id, role, &address);
+    socklen_t length = name(id, role, &address);
 
     *opened = new_socket();
-    return *opened >= 0 && !bind(*opened, (struct sockaddr *)&address, length);
+    return *opened >= 0 && !bind(*opened, (struct sockaddr *)&address, length) &&
+           !setsockopt(*opened, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
 }
 
-int wf_sockets_open(uint64_t id)
+int wf_sockets_open(struct wf_sockets *sockets, uint64_t id)
 {
-    own_id = id;
-    if (open_named("files", &parcels) && open_named("bell", &bell) &&
-        !setsockopt(parcels, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)))
+    *sockets = (struct wf_sockets){id, -1, -1, -1, WF_LIST_INIT(sockets->kept)};
+    if (open_named(id, "files", &sockets->parcels) && open_named(id, "bell", &sockets->bell) &&
+        open_named(id, "state", &sockets->requests))
         return WEFT_OK;
     wf_error_set("cannot open a local socket: %s", strerror(errno));
-    wf_sockets_close();
+    wf_sockets_close(sockets);
     return WEFT_ERR_SYSTEM;
 }
 
@@ -66,31 +62,36 @@ static void close_if_open(int *file)
     *file = -1;
 }
 
-void wf_sockets_disown(void)
+void wf_sockets_disown(struct wf_sockets *sockets)
 {
-    close_if_open(&parcels);
-    close_if_open(&bell);
+    if (!sockets->id)
+        return;
+    close_if_open(&sockets->parcels);
+    close_if_open(&sockets->bell);
+    close_if_open(&sockets->requests);
 }
 
-void wf_sockets_close(void)
+void wf_sockets_close(struct wf_sockets *sockets)
 {
-    for (struct wf_list *link; (link = wf_list_take(&kept_parcels));) {
+    for (struct wf_list *link; sockets->id && (link = wf_list_take(&sockets->kept));) {
         struct kept *kept = WF_CONTAINER(link, struct kept, link);
 
         close_if_open(&kept->parcel.file);
         free(kept);
     }
-    wf_sockets_disown();
+    wf_sockets_disown(sockets);
+    sockets->id = 0;
 }
 
-int wf_parcel_send(uint64_t to, uint64_t tag, int file)
+static int send_file(const struct wf_sockets *sockets, uint64_t to, const char *role, uint64_t tag,
+                     int file)
 {
-    uint64_t label[] = {tag, own_id};
+    uint64_t label[] = {tag, sockets->id};
     struct iovec body = {label, sizeof label};
     struct sockaddr_un address;
     union ancillary extra = {0};
     struct msghdr message = {.msg_name = &address,
-                             .msg_namelen = name(to, "files", &address),
+                             .msg_namelen = name(to, role, &address),
                              .msg_iov = &body,
                              .msg_iovlen = 1};
 
@@ -102,7 +103,7 @@ int wf_parcel_send(uint64_t to, uint64_t tag, int file)
         extra.alignment.cmsg_len = CMSG_LEN(sizeof file);
         memcpy(extra.bytes + CMSG_LEN(0), &file, sizeof file);
     }
-    if (sendmsg(parcels, &message, MSG_NOSIGNAL) >= 0)
+    if (sendmsg(sockets->parcels, &message, MSG_NOSIGNAL) >= 0)
         return WEFT_OK;
     if (errno == EAGAIN || errno == EINTR || errno == ETOOMANYREFS)
         return WF_AGAIN;
@@ -110,8 +111,18 @@ int wf_parcel_send(uint64_t to, uint64_t tag, int file)
                    strerror(errno));
 }
 
+int wf_parcel_send(const struct wf_sockets *sockets, uint64_t to, uint64_t tag, int file)
+{
+    return send_file(sockets, to, "files", tag, file);
+}
+
+int wf_request_send(const struct wf_sockets *sockets, uint64_t to, int file)
+{
+    return send_file(sockets, to, "state", 0, file);
+}
+
 /* Any user may write to the socket, so what is not from this one is dropped. */
-static bool receive(struct wf_parcel *parcel)
+static bool receive(int from, struct wf_parcel *parcel)
 {
     for (;;) {
         uint64_t label[2] = {0};
@@ -122,7 +133,7 @@ static bool receive(struct wf_parcel *parcel)
                                  .msg_control = &extra,
                                  .msg_controllen = sizeof extra};
         struct ucred sender = {.uid = (uid_t)-1};
-        ssize_t length = recvmsg(parcels, &message, MSG_CMSG_CLOEXEC);
+        ssize_t length = recvmsg(from, &message, MSG_CMSG_CLOEXEC);
         int files[2] = {-1, -1}; /* the padding has room for a second */
 
         if (length < 0)
@@ -142,11 +153,38 @@ static bool receive(struct wf_parcel *parcel)
     }
 }
 
-int wf_parcel_collect(uint64_t tag, struct wf_parcel *parcel)
+bool wf_request_take(const struct wf_sockets *sockets, int *file)
+{
+    struct wf_parcel parcel;
+
+    if (!sockets->id || !receive(sockets->requests, &parcel))
+        return false;
+    *file = parcel.file;
+    return true;
+}
+
+int wf_sockets_each(void (*visit)(uint64_t id, void *context), void *context)
+{
+    FILE *table = fopen("/proc/net/unix", "re");
+
+    if (!table)
+        return wf_fail(WEFT_ERR_SYSTEM, "cannot read /proc/net/unix: %s", strerror(errno));
+    for (char line[512]; fgets(line, sizeof line, table);) {
+        char *rest = strstr(line, "@weft-");
+        const uint64_t id = rest ? strtoull(rest + strlen("@weft-"), &rest, 16) : 0;
+
+        if (id && strcmp(rest, "-state\n") == 0)
+            visit(id, context);
+    }
+    fclose(table);
+    return WEFT_OK;
+}
+
+int wf_parcel_collect(struct wf_sockets *sockets, uint64_t tag, struct wf_parcel *parcel)
 {
     struct kept *kept;
 
-    WF_LIST_EACH (link, &kept_parcels) {
+    WF_LIST_EACH (link, &sockets->kept) {
         kept = WF_CONTAINER(link, struct kept, link);
         if (kept->parcel.tag == tag) {
             *parcel = kept->parcel;
@@ -159,14 +197,14 @@ int wf_parcel_collect(uint64_t tag, struct wf_parcel *parcel)
     kept = malloc(sizeof *kept);
     if (!kept)
         return WF_AGAIN;
-    if (!receive(&kept->parcel)) {
+    if (!receive(sockets->parcels, &kept->parcel)) {
         free(kept);
     } else if (kept->parcel.tag == tag) {
         *parcel = kept->parcel;
         free(kept);
         return WEFT_OK;
     } else {
-        wf_list_append(&kept_parcels, &kept->link);
+        wf_list_append(&sockets->kept, &kept->link);
     }
     return WF_AGAIN;
 }
@@ -183,23 +221,18 @@ bool wf_process_alive(uint64_t id)
     return !gone;
 }
 
-void wf_bell_ring(uint64_t id)
+void wf_bell_ring(const struct wf_sockets *sockets, uint64_t to)
 {
     struct sockaddr_un address;
-    socklen_t length = name(id, "bell", &address);
+    socklen_t length = name(to, "bell", &address);
 
-    sendto(bell, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, length);
+    sendto(sockets->bell, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, length);
 }
 
-int wf_bell_descriptor(void)
-{
-    return bell;
-}
-
-void wf_bell_silence(void)
+void wf_bell_silence(const struct wf_sockets *sockets)
 {
     char byte;
 
-    while (recv(bell, &byte, 1, 0) >= 0)
+    while (recv(sockets->bell, &byte, 1, 0) >= 0)
         continue;
 }

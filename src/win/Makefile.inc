@@ -1,26 +1,16 @@
 libweft_core_la_SOURCES += \
 	src/win/access.c \
 	src/win/check.c \
-	src/win/control.h \
 	src/win/create/connect.c \
 	src/win/create/create.c \
+	src/win/create/destroy.c \
 	src/win/create/meeting.c src/win/create/meeting.h \
 	src/win/create/placement.c \
-	src/win/dynamic.c src/win/dynamic.h \
-	src/win/hints.c src/win/hints.h \
+	src/win/create/report.c \
+	src/win/create/runtime.c src/win/create/runtime.h \
+	src/win/create/team.c \
+	src/win/hints.c \
 	src/win/issue.c src/win/issue.h \
-	src/win/link/engine.c src/win/link/engine.h \
-	src/win/link/health.c \
-	src/win/link/helper.c \
-	src/win/link/layouts.c src/win/link/layouts.h \
-	src/win/link/link.h \
-	src/win/link/peer.c src/win/link/peer.h \
-	src/win/link/pending.c src/win/link/pending.h \
-	src/win/link/receive.c \
-	src/win/link/replies.c \
-	src/win/link/request.c src/win/link/request.h \
-	src/win/link/send.c \
-	src/win/link/wire.h \
 	src/win/path/assisted.c \
 	src/win/path/bounce.c \
 	src/win/path/cma.c \
@@ -30,21 +20,39 @@ libweft_core_la_SOURCES += \
 	src/win/path/plan.c src/win/path/plan.h \
 	src/win/path/post.c src/win/path/post.h \
 	src/win/path/rma.c \
+	src/win/path/route.c \
+	src/win/path/stats.c src/win/path/stats.h \
+	src/win/query.c \
 	src/win/quick.h \
-	src/win/runtime.c src/win/runtime.h \
-	src/win/serve.c src/win/serve.h \
-	src/win/stats.c src/win/stats.h \
-	src/win/sync/acquire.c \
+	src/win/scheme/atomic_cpu.c \
+	src/win/scheme/atomic_nic.c \
+	src/win/scheme/lock_host.c \
+	src/win/scheme/lock_message.c \
+	src/win/scheme/notice.c \
+	src/win/scheme/scheme.h \
+	src/win/scheme/signal_cpu.c \
+	src/win/serve/claims.c \
+	src/win/serve/dispatch.c \
+	src/win/serve/keeper.c \
+	src/win/serve/operations.c \
+	src/win/serve/serve.h \
+	src/win/state/context.c src/win/state/context.h \
+	src/win/state/control.h \
+	src/win/state/hints.h \
+	src/win/state/layouts.c src/win/state/layouts.h \
+	src/win/state/partner.h \
+	src/win/state/pending.c src/win/state/pending.h \
+	src/win/state/rangelock.c src/win/state/rangelock.h \
+	src/win/state/records.h \
+	src/win/state/regions.c src/win/state/regions.h \
+	src/win/state/request.c src/win/state/request.h \
+	src/win/state/rwlock.c src/win/state/rwlock.h \
+	src/win/state/store.c \
+	src/win/state/update.c src/win/state/update.h \
+	src/win/state/window.c src/win/state/window.h \
 	src/win/sync/barrier.c \
-	src/win/sync/claims.c src/win/sync/claims.h \
-	src/win/sync/death.c \
 	src/win/sync/epoch.c \
 	src/win/sync/flush.c \
 	src/win/sync/lock.c \
 	src/win/sync/pscw.c \
-	src/win/sync/rwlock.c src/win/sync/rwlock.h \
-	src/win/sync/signal.c \
-	src/win/sync/sync.h \
-	src/win/team.c \
-	src/win/update.c src/win/update.h \
-	src/win/window.c src/win/window.h
+	src/win/sync/sync.h

@@ -4,8 +4,8 @@
  */
 #include "win/issue.h"
 #include "win/quick.h"
+#include "win/state/update.h"
 #include "win/sync/sync.h"
-#include "win/update.h"
 
 #define VIEW(base, count, type) ((struct wf_view){(char *)(base), count, type})
 #define ORIGIN VIEW(origin, origin_count, origin_type)
@@ -57,32 +57,70 @@ WF_INLINE int move(void *to, const void *from, size_t bytes)
 WF_INLINE void fill_short(struct wf_short *message, const weft_win *win, const struct wf_spot *spot,
                           struct wf_record record, const void *origin)
 {
-    record.length = (uint32_t)spot->bytes;
     record.id = win->id;
-    *message = (struct wf_short){record, (int64_t)spot->offset};
-    move(message + 1, origin, spot->bytes);
+    move(wf_short_fill(message, record, (int64_t)spot->offset, (int64_t)spot->bytes), origin,
+         spot->bytes);
+}
+
+static WF_NOINLINE void count_batched(const struct wf_peer *peer, uint64_t bytes, bool opened)
+{
+    const enum wf_path path = peer->cheap_poll ? WF_PATH_RING : WF_PATH_ASSISTED;
+
+    wf_count_operation(path, (int64_t)bytes);
+    if (opened)
+        wf_count_post(path, false);
 }
 
 /* Adds a short record to a message. Returns false if that would mean waiting. */
 WF_INLINE bool batch(weft_win *win, const struct wf_spot *spot, struct wf_record record,
                      const void *origin)
 {
+    struct wf_worker *worker = wf_worker_of(win);
     struct wf_short *message = NULL;
     struct wf_peer *peer;
+    uint64_t opened;
 
-    if (WF_UNLIKELY(!wf_try_enter()))
+    if (WF_UNLIKELY(!wf_mutex_try(&worker->lock)))
         return false;
     /* A target that is dirty has a conversation. */
-    peer = wf_peer_slot(wf_peer_index(spot->target));
-    if (WF_LIKELY(wf_state(spot->target) & WF_DIRTY) ||
-        (peer->contact && !wf_mark_dirty(win, (int)(spot->target - win->targets))))
+    peer = wf_partner_slot(worker, wf_peer_index(spot->target));
+    opened = peer->out.opened;
+    if (!wf_turn_takers(peer) &&
+        (WF_LIKELY(wf_state(spot->target) & WF_DIRTY) ||
+         (peer->contact && !wf_mark_dirty(win, (int)(spot->target - win->targets)))))
         message = wf_link_reserve(peer, sizeof *message + spot->bytes);
     if (WF_LIKELY(message)) {
-        peer->written = peer->opened;
+        peer->out.written = peer->out.opened;
         fill_short(message, win, spot, record, origin);
+        if (WF_UNLIKELY(wf_stats.counting))
+            count_batched(peer, spot->bytes, peer->out.opened != opened);
     }
-    wf_leave();
+    wf_leave(worker);
     return message;
+}
+
+WF_INLINE int move_mapped(void *to, const void *from, size_t bytes)
+{
+    wf_count_operation(WF_PATH_MAPPED, (int64_t)bytes);
+    return move(to, from, bytes);
+}
+
+/* The range of the update lock for an inline operation. */
+WF_INLINE uint64_t range_of(const weft_win *win, const struct wf_spot *spot)
+{
+    return wf_update_range(win, spot->offset, spot->offset + spot->bytes);
+}
+
+WF_INLINE bool seize_word(const weft_win *win, const struct wf_spot *spot)
+{
+    return wf_range_seize(&spot->target->control->updates,
+                          wf_update_range(win, spot->offset, spot->offset + 1));
+}
+
+WF_INLINE void end_update(const struct wf_spot *spot, _Atomic uint64_t *holding)
+{
+    wf_update_end(spot->target->control, holding);
+    wf_count_operation(WF_PATH_MAPPED, (int64_t)spot->bytes);
 }
 
 NEXT_TRY int put_generally(PARAMETERS(const void *))
@@ -91,6 +129,7 @@ NEXT_TRY int put_generally(PARAMETERS(const void *))
 
     if (!IS_MAPPED_LAYOUT)
         return wf_issue(ACCESS(WF_PUT, .source = ORIGIN), disp);
+    wf_count_operation(WF_PATH_MAPPED, (int64_t)spot.bytes);
     wf_copy_mapped(&MAPPED_TARGET, &ORIGIN, (int64_t)spot.bytes);
     return WEFT_OK;
 }
@@ -106,7 +145,8 @@ NEXT_TRY int put_alike(weft_win *win, const void *origin, int64_t count, const w
 /* Whether a put of this spot is one for a shared message. */
 WF_INLINE bool is_for_message(const weft_win *win, const struct wf_spot *spot)
 {
-    WF_REQUIRE((wf_state_in_epoch(win, spot->target) & (WF_OPEN | WF_NEAR)) == WF_OPEN);
+    WF_REQUIRE((wf_state_in_epoch(win, spot->target) & (WF_OPEN | WF_NEAR | WF_UNORDERED)) ==
+               WF_OPEN);
     WF_REQUIRE((int64_t)spot->bytes <= atomic_load_explicit(&win->batch_max, memory_order_relaxed));
     return true;
 }
@@ -126,20 +166,22 @@ NEXT_TRY int put_bytes(weft_win *win, const void *origin, struct wf_target *targ
 NEXT_TRY int put_word(weft_win *win, const void *origin, struct wf_target *target, uint64_t offset)
 {
     const struct wf_spot spot = {target, offset, 8};
+    struct wf_worker *worker = wf_worker_of(win);
     struct wf_short *message;
     struct wf_peer *peer;
 
-    if (!is_for_message(win, &spot) || WF_UNLIKELY(!wf_try_enter()))
+    if (!is_for_message(win, &spot) || WF_UNLIKELY(!wf_mutex_seize(&worker->lock)))
         return put_bytes(win, origin, target, offset, 8);
-    peer = wf_peer_slot(wf_peer_index(target));
-    if (WF_UNLIKELY(!(wf_state(target) & WF_DIRTY) || peer->room < sizeof *message + 8)) {
-        wf_leave_unstirred();
+    peer = wf_partner_slot(worker, wf_peer_index(target));
+    if (WF_UNLIKELY(!(wf_state(target) & WF_DIRTY) || peer->out.room < sizeof *message + 8)) {
+        wf_mutex_unlock(&worker->lock);
         return put_bytes(win, origin, target, offset, 8);
     }
     message = wf_link_reserve(peer, sizeof *message + 8);
-    peer->written = peer->opened;
+    peer->out.written = peer->out.opened;
     fill_short(message, win, &spot, STORE, origin);
-    wf_leave_unstirred();
+    wf_mutex_unlock(&worker->lock);
+    wf_count_operation(WF_PATH_ASSISTED, 8);
     return WEFT_OK;
 }
 
@@ -152,7 +194,7 @@ int weft_put(PARAMETERS(const void *))
     if (!FINDS_TARGET(fast_ranks) || !wf_spot_range(origin, disp, origin_count, origin_type, &spot))
         return put_alike(win, origin, origin_count, origin_type, rank, disp);
     if (wf_spot_is_mapped(win, &spot))
-        return move(wf_spot_address(&spot), origin, spot.bytes);
+        return move_mapped(wf_spot_address(&spot), origin, spot.bytes);
     if (spot.bytes == 8)
         return put_word(win, origin, spot.target, spot.offset);
     return put_bytes(win, origin, spot.target, spot.offset, spot.bytes);
@@ -164,6 +206,7 @@ NEXT_TRY int get_generally(PARAMETERS(void *))
 
     if (!IS_MAPPED_LAYOUT)
         return wf_issue(ACCESS(WF_GET, .result = ORIGIN), disp);
+    wf_count_operation(WF_PATH_MAPPED, (int64_t)spot.bytes);
     wf_copy_mapped(&ORIGIN, &MAPPED_TARGET, (int64_t)spot.bytes);
     return WEFT_OK;
 }
@@ -173,7 +216,7 @@ int weft_get(PARAMETERS(void *))
     struct wf_spot spot;
 
     if (FINDS_TARGET(fast_ranks) && wf_spot_is_mapped(win, &spot) && IS_FLAT)
-        return move(origin, wf_spot_address(&spot), spot.bytes);
+        return move_mapped(origin, wf_spot_address(&spot), spot.bytes);
     return get_generally(ARGUMENTS);
 }
 
@@ -191,16 +234,19 @@ NEXT_TRY int accumulate_any(PARAMETERS(const void *), enum weft_op op)
     wf_reduce_fn *reduce;
     struct wf_spot spot;
 
-    if (FINDS_TARGET(fast_update_ranks) && (wf_state_in_epoch(win, spot.target) & WF_OPEN) &&
-        IS_FLAT && op != WEFT_OP_NO_OP && (reduce = find_reducer(target_type, op, &spot))) {
+    if (FINDS_TARGET(fast_update_ranks) &&
+        (wf_state_in_epoch(win, spot.target) & (WF_OPEN | WF_UNORDERED)) == WF_OPEN && IS_FLAT &&
+        op != WEFT_OP_NO_OP && (reduce = find_reducer(target_type, op, &spot))) {
         const struct wf_record record = {.kind = WF_RECORD_SHORT_UPDATE,
                                          .op = (uint8_t)op,
                                          .basic = wf_facts(target_type)->basic};
 
         if (wf_spot_is_mapped(win, &spot)) {
-            wf_update_begin(win, spot.target->control);
+            _Atomic uint64_t *holding =
+                wf_update_begin(win, spot.target->control, range_of(win, &spot));
+
             reduce(wf_spot_address(&spot), origin, (int64_t)spot.bytes);
-            wf_update_end(spot.target->control);
+            end_update(&spot, holding);
             return WEFT_OK;
         }
         if (spot.bytes <= WF_CHUNK_MIN && batch(win, &spot, record, origin))
@@ -214,10 +260,9 @@ int weft_accumulate(PARAMETERS(const void *), enum weft_op op)
     struct wf_spot spot;
 
     if (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(win, &spot) && IS_FLAT &&
-        wf_is_word_sum(op, wf_facts(target_type)->basic, spot.bytes) &&
-        wf_update_try(win, spot.target->control)) {
+        wf_is_word_sum(op, wf_facts(target_type)->basic, spot.bytes) && seize_word(win, &spot)) {
         wf_add_word(wf_spot_address(&spot), origin, wf_facts(target_type)->basic);
-        wf_update_end(spot.target->control);
+        end_update(&spot, &spot.target->control->updates.sole);
         return WEFT_OK;
     }
     return accumulate_any(ARGUMENTS, op);
@@ -261,13 +306,14 @@ NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const we
 
     if (FINDS_ELEMENT && (origin || op == WEFT_OP_NO_OP) &&
         (reduce = find_reducer(type, op, &spot))) {
+        _Atomic uint64_t *holding =
+            wf_update_begin(win, spot.target->control, range_of(win, &spot));
         char old[WF_ELEMENT_MAX];
 
-        wf_update_begin(win, spot.target->control);
         move(old, wf_spot_address(&spot), spot.bytes);
         if (op != WEFT_OP_NO_OP)
             reduce(wf_spot_address(&spot), origin, (int64_t)spot.bytes);
-        wf_update_end(spot.target->control);
+        end_update(&spot, holding);
         return move(result, old, spot.bytes);
     }
     error = check_predefined(type, "fetch-and-op");
@@ -280,10 +326,10 @@ int weft_fetch_and_op(weft_win *win, const void *origin, void *result, const wef
     struct wf_spot spot;
 
     if (FINDS_ELEMENT && origin && wf_is_word_sum(op, wf_facts(type)->basic, spot.bytes) &&
-        wf_update_try(win, spot.target->control)) {
+        seize_word(win, &spot)) {
         uint64_t old = wf_add_word(wf_spot_address(&spot), origin, wf_facts(type)->basic);
 
-        wf_update_end(spot.target->control);
+        end_update(&spot, &spot.target->control->updates.sole);
         memcpy(result, &old, sizeof old);
         return WEFT_OK;
     }
@@ -297,8 +343,11 @@ int weft_compare_and_swap(weft_win *win, const void *origin, const void *compare
     int error;
 
     if (FINDS_ELEMENT && origin && compare && wf_basic_swappable(wf_facts(type)->basic)) {
-        wf_update_swap(win, spot.target->control, wf_spot_address(&spot), origin, compare, result,
-                       spot.bytes);
+        _Atomic uint64_t *holding =
+            wf_update_begin(win, spot.target->control, range_of(win, &spot));
+
+        wf_swap_element(wf_spot_address(&spot), origin, compare, result, spot.bytes);
+        end_update(&spot, holding);
         return WEFT_OK;
     }
     error = check_predefined(type, "compare-and-swap");

@@ -10,19 +10,28 @@ static int measure(const struct wf_view *view, const char *side, struct wf_span 
     return WF_UNLIKELY(error) ? wf_fail(error, "%s: %s", side, weft_last_error()) : WEFT_OK;
 }
 
-static int check_local(const struct wf_access *access, const struct wf_view *view, const char *side)
+/* As with a receive, the side that takes the data may describe more than arrives. */
+static int check_local(const struct wf_access *access, const struct wf_view *view, const char *side,
+                       int64_t *bytes)
 {
     struct wf_span span;
     int error = measure(view, side, &span);
 
+    *bytes = span.bytes;
     if (error || access->rank == WEFT_PROC_NULL)
         return error;
-    if (span.bytes != access->span.bytes)
+    if (view == &access->source ? span.bytes > access->span.bytes : span.bytes < access->span.bytes)
         return wf_fail(WEFT_ERR_TYPE, "the %s has %" PRId64 " bytes, but the target %" PRId64, side,
                        span.bytes, access->span.bytes);
-    if (wf_is_null_buffer(view, &span))
+    if (wf_is_null_buffer(view, &span) && access->span.bytes)
         return wf_fail(WEFT_ERR_BUFFER, "the %s buffer is null", side);
     return WEFT_OK;
+}
+
+/* Leaves out the items of a side that nothing reaches. */
+static WF_NOINLINE void shorten(struct wf_view *view, int64_t bytes)
+{
+    view->count = bytes ? (bytes - 1) / wf_facts(view->type)->size + 1 : 0;
 }
 
 static bool is_untyped(unsigned basic)
@@ -50,6 +59,8 @@ static int check_update(const struct wf_access *access)
     if ((error = check_elements(access, &access->source, "origin")) ||
         (error = check_elements(access, &access->result, "result")))
         return error;
+    if (access->span.bytes % wf_facts(access->remote.type)->element_size)
+        return wf_fail(WEFT_ERR_TYPE, "the origin ends inside one of the target's elements");
     if (access->verb == WF_SWAP && !wf_basic_swappable(basic))
         return wf_fail(WEFT_ERR_TYPE, "compare-and-swap does not take %s", wf_basic_name(basic));
     if (access->verb == WF_SWAP && !access->compare)
@@ -92,18 +103,20 @@ static int check_range(struct wf_access *access, int64_t disp)
     return WEFT_OK;
 }
 
-int wf_check_access(struct wf_access *access, int64_t disp)
+int wf_check_access(struct wf_access *access, int64_t disp, int64_t *fetched)
 {
     const weft_win *win = access->win;
     const bool reads = access->verb != WF_GET && access->op != WEFT_OP_NO_OP;
     const bool writes = access->verb != WF_PUT && access->verb != WF_ACCUMULATE;
+    int64_t sent = 0, room = 0;
     int error;
 
+    *fetched = 0;
     if ((error = wf_check_rank(win, access->rank)) || (error = check_op(access)) ||
         (error = measure(&access->remote, "target", &access->span)) ||
-        (reads && (error = check_local(access, &access->source, "origin"))) ||
+        (reads && (error = check_local(access, &access->source, "origin", &sent))) ||
         (writes && (error = check_local(access, &access->result,
-                                        access->verb == WF_GET ? "origin" : "result"))))
+                                        access->verb == WF_GET ? "origin" : "result", &room))))
         return error;
     if (access->rank == WEFT_PROC_NULL) {
         access->span.bytes = 0;
@@ -111,11 +124,22 @@ int wf_check_access(struct wf_access *access, int64_t disp)
     }
     if (!reads)
         access->source.type = NULL;
+    if (writes)
+        *fetched = access->span.bytes;
+    if (WF_UNLIKELY(room > access->span.bytes))
+        shorten(&access->result, access->span.bytes);
+    if (WF_UNLIKELY(reads && sent < access->span.bytes)) {
+        if (!writes) {
+            shorten(&access->remote, sent);
+            wf_type_span(access->remote.type, access->remote.count, &access->span);
+        }
+        access->span.bytes = sent;
+    }
     if (access->span.bytes && access->verb >= WF_ACCUMULATE && (error = check_update(access)))
         return error;
     if (!(wf_state_in_epoch(win, &win->targets[access->rank]) & (WF_OPEN | WF_AWAITED | WF_LOCKED)))
         return wf_fail(WEFT_ERR_SYNC,
                        "no epoch gives access to rank %d: fence, start or lock first",
                        access->rank);
-    return access->span.bytes ? check_range(access, disp) : WEFT_OK;
+    return access->span.bytes || *fetched ? check_range(access, disp) : WEFT_OK;
 }

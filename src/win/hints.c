@@ -1,9 +1,10 @@
-#include "win/hints.h"
+#include "win/state/hints.h"
 
 #include "base/settings.h"
 #include "base/text.h"
+#include "shm/mailbox.h"
 #include "win/path/plan.h"
-#include "win/window.h"
+#include "win/state/window.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,6 +39,7 @@ static const struct hint {
     {"which_accumulate_ops", FIELD(which_ops), SET, WITH_NIC_ATOMICS,
      "replace|no_op|sum|prod|min|max|land|lor|lxor|band|bor|bxor|minloc|maxloc|cswap"},
     {"acc_single_intrinsic", FIELD(single_elements), FLAG, WITH_NIC_ATOMICS, NULL},
+    {"weft_worker", FIELD(worker), CHOICE, AT_CREATION, "0|1|2|3|4|5|6|7"},
     {"weft_path", FIELD(path), CHOICE, NEVER, WF_FORCE_CHOICES},
     {"weft_chunk", FIELD(costs.chunk), COST, NEVER, NULL},
     {"weft_batch_max", FIELD(costs.batch_max), COST, NEVER, NULL},
@@ -48,6 +50,8 @@ static const struct hint {
 };
 
 _Static_assert(WF_OP_SWAP == (int)WF_OP_COUNT, "cswap follows the operations");
+
+_Static_assert(WF_CONTEXTS_MAX == 8, "weft_worker has a choice for each");
 
 enum { TEXT_ROOM = 96 };
 
@@ -138,8 +142,8 @@ void wf_hints_settle(weft_win *win)
     bool batches = hints->path == WF_FORCE_NONE || hints->path == WF_FORCE_ASSISTED;
 
     if (win->on_fabric) {
-        usual.costs = wf_fabric->costs;
-        largest_chunk = wf_fabric->chunk_max;
+        usual.costs = wf_fabric_of(win->context)->traits.costs;
+        largest_chunk = wf_fabric_of(win->context)->traits.chunk_max;
     }
     for (size_t i = 0; i < WF_COUNT(table); i++)
         if (table[i].kind == COST && *field(hints, &table[i]) == WF_AUTO)
@@ -160,10 +164,10 @@ int weft_win_set_hint(weft_win *win, const char *key, const char *value)
     hint = find(key);
     if (!hint || hint->fixed == AT_CREATION || (hint->fixed == WITH_NIC_ATOMICS && win->nic_ops))
         return WEFT_OK;
-    wf_enter();
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
     error = parse(hint, value, &win->hints);
     wf_hints_settle(win);
-    wf_leave();
+    wf_leave(wf_worker_of(win));
     return error;
 }
 
@@ -183,9 +187,9 @@ static const char *fact(const weft_win *win, size_t index, const char **value)
 {
     const char *const facts[][2] = {
         {"mpi_memory_alloc_kinds", "mpi,system"},
-        {"weft_provider", win->on_fabric ? wf_fabric->provider : "none"},
-        {"weft_nic", win->on_fabric ? wf_fabric->nic : "none"},
-        {"weft_libfabric", win->on_fabric ? wf_fabric->version : "none"},
+        {"weft_provider", win->on_fabric ? wf_fabric_of(win->context)->traits.provider : "none"},
+        {"weft_nic", win->on_fabric ? wf_fabric_of(win->context)->traits.nic : "none"},
+        {"weft_libfabric", win->on_fabric ? wf_fabric_of(win->context)->traits.version : "none"},
     };
 
     if (index >= WF_COUNT(facts))
@@ -202,7 +206,7 @@ const char *weft_win_hint(weft_win *win, int index, const char **value)
         return NULL;
     if ((size_t)index >= WF_COUNT(table))
         return fact(win, (size_t)index - WF_COUNT(table), value);
-    wf_enter();
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
     if (!win->hints.texts)
         win->hints.texts = calloc(WF_COUNT(table), TEXT_ROOM);
     if (win->hints.texts) {
@@ -212,7 +216,7 @@ const char *weft_win_hint(weft_win *win, int index, const char **value)
         if (strcmp(kept, text) != 0)
             memcpy(kept, text, strlen(text) + 1);
     }
-    wf_leave();
+    wf_leave(wf_worker_of(win));
     *value = kept;
     return kept ? table[index].key : NULL;
 }

@@ -5,7 +5,7 @@
 #ifndef WF_WIN_QUICK_H
 #define WF_WIN_QUICK_H
 
-#include "win/window.h"
+#include "win/state/window.h"
 
 /* Where an operation lands. */
 struct wf_spot {

@@ -177,21 +177,17 @@ static void stalled_peer(void)
     window_close(&window);
 }
 
-/* For a /dev/shm smaller than the window: refused, or usable to the last page, but never SIGBUS. */
+/* For a /dev/shm smaller than the window: usable to the last page. Refused only past all memory. */
 static void little_shared_memory(void)
 {
     void *base;
     weft_win *win;
-    const int result = weft_win_allocate_shared(world, 64 * MIB, 1, NULL, &base, &win);
 
-    EQUAL(sum_over_ranks(result), (int64_t)result * ranks);
-    if (result) {
-        REFUSED(weft_win_allocate_shared(world, 64 * MIB, 1, NULL, &base, &win), WEFT_ERR_NOMEM,
-                "shared memory");
-    } else {
-        memset(base, 1, 64 * MIB);
-        OK(weft_win_free(win));
-    }
+    OK(weft_win_allocate_shared(world, 64 * MIB, 1, NULL, &base, &win));
+    memset(base, 1, 64 * MIB);
+    OK(weft_win_free(win));
+    REFUSED(weft_win_allocate_shared(world, INT64_C(1) << 50, 1, NULL, &base, &win), WEFT_ERR_NOMEM,
+            "shared memory");
     transfer_around(barrier, 1);
 }
 

@@ -76,6 +76,26 @@ static void all_refuse(struct transfer t, int error, const char *cause)
             error, cause);
 }
 
+/* The side that takes the data may be the longer one, and no other. */
+static void too_much_for_the_receiver(struct transfer t)
+{
+    weft_request *request;
+
+    t.origin_count = 3;
+    REFUSED(weft_put(ORIGIN, TARGET), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_accumulate(ORIGIN, TARGET, WEFT_OP_SUM), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_get_accumulate(ORIGIN, RESULT, TARGET, WEFT_OP_SUM), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_rput(ORIGIN, TARGET, &request), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_raccumulate(ORIGIN, TARGET, WEFT_OP_SUM, &request), WEFT_ERR_TYPE, "24");
+    t.origin_count = 1;
+    t.target_count = 3;
+    REFUSED(weft_get(ORIGIN, TARGET), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_get_accumulate(ORIGIN, RESULT, TARGET, WEFT_OP_SUM), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_rget(ORIGIN, TARGET, &request), WEFT_ERR_TYPE, "24");
+    REFUSED(weft_rget_accumulate(ORIGIN, RESULT, TARGET, WEFT_OP_SUM, &request), WEFT_ERR_TYPE,
+            "24");
+}
+
 #define WITH(change, error, cause)                                                                 \
     do {                                                                                           \
         struct transfer t = good;                                                                  \
@@ -110,8 +130,7 @@ static void wrong_transfers(void)
         WITH(t.target_type = NULL, WEFT_ERR_TYPE, "null");
         WITH(t.origin_type = uncommitted, WEFT_ERR_TYPE, "commit");
         WITH(t.target_type = uncommitted, WEFT_ERR_TYPE, "commit");
-        WITH(t.origin_count = 3, WEFT_ERR_TYPE, "24");
-        WITH(t.target_count = 3, WEFT_ERR_TYPE, "24");
+        too_much_for_the_receiver(good);
         WITH(t.disp -= 2, WEFT_ERR_RANGE, outside);
         WITH(t.disp += 8 * (CELLS - 1) + 1, WEFT_ERR_RANGE, outside);
         WITH(t.disp = INT64_MAX - 3, WEFT_ERR_RANGE, NULL);
@@ -164,7 +183,7 @@ static void wrong_atomics(void)
     REFUSED(ACCUMULATE(WEFT_TYPE(2INT), WEFT_TYPE(2INT), WEFT_OP_SUM), WEFT_ERR_OP, "sum");
     REFUSED(ACCUMULATE(real, whole, WEFT_OP_SUM), WEFT_ERR_TYPE, "double");
     REFUSED(ACCUMULATE(mixed, mixed, WEFT_OP_SUM), WEFT_ERR_TYPE, "type");
-    REFUSED(weft_get_accumulate(win, buffer, 1, whole, result, 2, whole, rank, disp, 1, whole,
+    REFUSED(weft_get_accumulate(win, buffer, 1, whole, result, 1, whole, rank, disp, 2, whole,
                                 WEFT_OP_SUM),
             WEFT_ERR_TYPE, "result");
     REFUSED(weft_get_accumulate(win, buffer, 1, whole, result, 1, real, rank, disp, 1, whole,

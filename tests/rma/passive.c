@@ -171,24 +171,21 @@ static void a_lock_is_held_before_the_next_unlock(void)
 static void a_flush_waits_for_no_lock_that_it_does_not_need(void)
 {
     struct window window = window_open(8, NULL);
-    int64_t mapped, unit;
-    void *base;
 
-    OK(weft_win_shared_query(window.win, 0, &mapped, &unit, &base));
     if (me == 0)
         OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
     barrier();
-    if (!mapped) {
-        OK(weft_win_lock_all(window.win, 0));
+    if (me != 0) {
+        OK(weft_win_lock(window.win, WEFT_LOCK_SHARED, me, 0));
         cell_put(&window, me, 0, 1);
-        OK(weft_win_flush(window.win, 0));
+        OK(weft_win_flush(window.win, me));
         OK(weft_win_flush_all(window.win));
-        OK(weft_win_unlock_all(window.win));
+        OK(weft_win_unlock(window.win, me));
     }
     barrier();
     if (me == 0)
         OK(weft_win_unlock(window.win, 0));
-    EQUAL(window.cells[0], !mapped);
+    EQUAL(window.cells[0], me != 0);
     window_close(&window);
 }
 

@@ -147,11 +147,20 @@ static void is_refused(const char *cause)
     assert_int_equal(target->answer.error, target->peer->error);
 
     /* From then on, even a right message changes nothing. */
-    message.header.sequence = (uint32_t)target->peer->received + 1;
+    message.header.sequence = (uint32_t)target->peer->in.received + 1;
     add_short(ON_CREATED(SHORT_STORE, .length = 8), 0);
     send_message();
     assert_int_equal(bytes_changed(), 0);
     begin();
+}
+
+/* A sender cannot know of every detach, so it is told and not refused. */
+static void finds_nothing_attached(void)
+{
+    send_message();
+    assert_int_equal(target->detached, 1);
+    add_short(ON_CREATED(SHORT_STORE, .length = 3), 0);
+    is_applied(3);
 }
 
 #define INTS(name, bytes) ON_CREATED(name, .op = SUM, .basic = INT, .slot = NONE, .length = (bytes))
@@ -184,6 +193,7 @@ static void right_messages(void **state)
 static void a_queued_lock_holds_its_riders_back(void **state)
 {
     (void)state;
+    add_short(ON_CREATED(SIGNAL, .op = WF_SIGNAL_UNGUARD), 0);
     add_short(ON_CREATED(LOCK, .op = WF_LOCK_EXCLUSIVE), 7);
     add_short(ON_CREATED(LOCK, .op = WF_LOCK_AND_RELEASE, .length = 32), 8);
     message.length -= 32;
@@ -194,6 +204,26 @@ static void a_queued_lock_holds_its_riders_back(void **state)
     add_short(ON_CREATED(UNLOCK), 0);
     send_message();
     assert_int_equal(bytes_changed(), 8);
+}
+
+/* As when a rank of this host is stopped halfway through an accumulate. */
+static void a_held_range_holds_back_only_what_must_wait(void **state)
+{
+    struct wf_range_lock *lock = &target->created->control->updates;
+
+    (void)state;
+    assert_true(wf_range_seize(lock, wf_range(100, 103, 1)));
+    add_short(INTS(SHORT_UPDATE, 4), 104);
+    add_short(INTS(SHORT_UPDATE, 4), 100);
+    send_message();
+    add_short(INTS(SHORT_UPDATE, 4), 104);
+    send_message();
+    assert_memory_equal(wf_at(NULL, WINDOW + 100), "\0\0\0\0\1\1\1\1", 8);
+    assert_int_equal(target->peer->in.received, 0);
+    wf_range_release(lock, &lock->sole);
+    target_receive(&message, 0);
+    assert_memory_equal(wf_at(NULL, WINDOW + 100), "\1\1\1\1\2\2\2\2", 8);
+    assert_int_equal(target->answer.applied, 2);
 }
 
 static void accesses_outside_the_window(void **state)
@@ -231,18 +261,18 @@ static void accesses_outside_the_regions(void **state)
     (void)state;
     for (size_t i = 0; i < WF_COUNT(addresses); i++) {
         add_short(ON_DYNAMIC(SHORT_STORE, .length = 8), addresses[i]);
-        is_refused("attached no memory");
+        finds_nothing_attached();
     }
     add_layout(0, PART);
     add_long(ON_DYNAMIC(STORE, .length = 8), REGION, 1, 0, 8);
-    is_refused("attached no memory");
+    finds_nothing_attached();
     add_long(ON_DYNAMIC(LOAD, .basic = INT, .slot = NONE), REGION + PART - 4096, 2048, 0, PART);
-    is_refused("attached no memory");
+    finds_nothing_attached();
 
     /* What a peer says of its own regions gives it nothing here, and it cannot speak for others. */
     add_region(ON_DYNAMIC(REGION), WINDOW, PART, 1);
     add_short(ON_DYNAMIC(SHORT_STORE, .length = 8), WINDOW);
-    is_refused("attached no memory");
+    finds_nothing_attached();
     for (int32_t rank = -2; rank <= 2; rank += 2) {
         add_region(ON_DYNAMIC(REGION), WINDOW, PART, rank);
         is_refused("a region that cannot exist");
@@ -325,6 +355,16 @@ static void wrong_replies_locks_and_signals(void **state)
     is_refused("answers no request");
     add_short(ON_CREATED(UNLOCK), 0);
     is_refused("does not hold");
+    add_short(ON_CREATED(UNLOCK, .op = WF_LOCK_ALL), 0);
+    is_refused("does not hold");
+    add_short(ON_CREATED(LOCK, .op = WF_LOCK_GUARD), 0);
+    is_refused("a guard that cannot be");
+    add_short(ON_CREATED(SIGNAL, .op = WF_SIGNAL_RECALL), 2);
+    is_refused("means nothing");
+    add_short(RECORD(EVICT, .slot = 1), 0);
+    is_refused("never sent");
+    add_long(ON_DYNAMIC(DETACHED), 0, 0, 0, 8);
+    is_refused("answers no request");
     add_short(ON_CREATED(LOCK, .length = WF_RIDERS_MAX + 8), 0);
     is_refused("too much");
     add_short(ON_CREATED(LOCK, .length = sizeof(struct wf_short)), 0);
@@ -403,6 +443,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(right_messages),
         TEST(a_queued_lock_holds_its_riders_back),
+        TEST(a_held_range_holds_back_only_what_must_wait),
         TEST(accesses_outside_the_window),
         TEST(accesses_outside_the_regions),
         TEST(an_endless_load_does_not_stop_the_target),

@@ -20,12 +20,13 @@ enum { NOBODY = 65534, TAG = 5, SKIP = 77 };
 static int file;
 static char path[64];
 static uint64_t id;
+static struct wf_sockets sockets;
 
 static int set_up(void **state)
 {
     (void)state;
     umask(0);
-    if (wf_random(&id) || wf_sockets_open(id) || wf_segment_create(4096, &file))
+    if (wf_random(&id) || wf_sockets_open(&sockets, id) || wf_segment_create(4096, &file))
         return 1;
     snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), file);
     return 0;
@@ -70,7 +71,7 @@ static void another_user_cannot_open_it(void **state)
 
 static bool sends_a_file(void)
 {
-    return wf_parcel_send(id, TAG, file) == WEFT_OK;
+    return wf_parcel_send(&sockets, id, TAG, file) == WEFT_OK;
 }
 
 static void another_users_file_is_dropped(void **state)
@@ -79,9 +80,9 @@ static void another_users_file_is_dropped(void **state)
 
     (void)state;
     holds_for_another_user(sends_a_file);
-    assert_int_equal(wf_parcel_collect(TAG, &parcel), WF_AGAIN);
+    assert_int_equal(wf_parcel_collect(&sockets, TAG, &parcel), WF_AGAIN);
     assert_true(sends_a_file());
-    assert_int_equal(wf_parcel_collect(TAG, &parcel), WEFT_OK);
+    assert_int_equal(wf_parcel_collect(&sockets, TAG, &parcel), WEFT_OK);
     assert_int_equal(parcel.pid, getpid());
     assert_int_equal(close(parcel.file), 0);
 }

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "win/create/meeting.h"
-#include "win/link/pending.h"
+#include "win/state/pending.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 
 static struct target target;
 static uint64_t peer_id;
-static struct wf_mailbox *mailbox;
+static struct wf_context *context;
 
 static _Noreturn void give_up(const char *condition)
 {
@@ -21,11 +21,51 @@ static _Noreturn void give_up(const char *condition)
     abort();
 }
 
-static void take_answer(const void *message, size_t length)
+/* The peer's side of a transport: it takes every message, and notes what they say. */
+static int take_header(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
+                       size_t length, struct wf_completion *on_failure)
 {
+    (void)endpoint, (void)peer, (void)on_failure;
     NEED(length >= sizeof target.answer);
     memcpy(&target.answer, message, sizeof target.answer);
     target.answers++;
+    for (size_t done = sizeof target.answer; done < length;
+         done += wf_record_size((const char *)message + done))
+        target.detached += ((const char *)message)[done] == WF_RECORD_DETACHED;
+    return WEFT_OK;
+}
+
+static int take_buffer(struct wf_endpoint *endpoint, uint64_t peer, struct wf_buffer *buffer,
+                       size_t length, struct wf_completion *on_failure)
+{
+    take_header(endpoint, peer, buffer->data, length, on_failure);
+    endpoint->receiver->release(endpoint->receiver, buffer);
+    return WEFT_OK;
+}
+
+enum { CHUNK = 32 << 10, BUFFERS = 2 };
+
+static int new_buffer(struct wf_endpoint *endpoint, struct wf_buffer **buffer)
+{
+    static alignas(8) char data[BUFFERS][CHUNK + WF_MESSAGE_OVERHEAD];
+    static struct wf_buffer buffers[BUFFERS];
+    static size_t count;
+
+    (void)endpoint;
+    *buffer = &buffers[count % BUFFERS];
+    (*buffer)->data = data[count++ % BUFFERS];
+    return WEFT_OK;
+}
+
+static int poll_nothing(struct wf_endpoint *endpoint)
+{
+    (void)endpoint;
+    return 0;
+}
+
+static void close_nothing(struct wf_endpoint *endpoint)
+{
+    (void)endpoint;
 }
 
 static char *at(int64_t address)
@@ -33,8 +73,7 @@ static char *at(int64_t address)
     return wf_at(NULL, address);
 }
 
-/* This process's mailbox and sockets pass for the peer's, so it lives and its answers come here. */
-static void start(void)
+static void map_arena(void)
 {
     static const int64_t parts[] = {WINDOW, REGION, SECOND_REGION, RESULT_END - PART};
 
@@ -42,48 +81,65 @@ static void start(void)
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == at(ARENA));
     for (size_t i = 0; i < WF_COUNT(parts); i++)
         NEED(!mprotect(at(parts[i]), PART, PROT_READ | PROT_WRITE));
-    NEED(!wf_random(&wf_engine.id) && !wf_random(&peer_id));
-    NEED(!wf_sockets_open(peer_id) && !wf_mailbox_open(peer_id, take_answer));
-    NEED(!wf_mailbox_attach(&(struct wf_parcel){.sender = peer_id, .file = wf_mailbox_file()},
-                            &mailbox));
+    NEED(!wf_random(&peer_id));
 }
 
 static weft_win *open_window(enum wf_flavor flavor, uint64_t id)
 {
-    weft_win *win = wf_window_new(flavor, 0, 2);
+    weft_win *win = wf_window_new(context, flavor, 0, 2);
 
     NEED(win);
     wf_state_change(&win->targets[1], target.peer->contact->index << WF_STATE_BITS, 0);
+    win->targets[0].size = PART;
     NEED(!wf_place_alone(win) && !wf_window_register(win, id));
+    wf_choose_schemes(win);
     return win;
+}
+
+static struct wf_peer *connect_peer(void)
+{
+    static const struct wf_transport transport = {.close = close_nothing,
+                                                  .new_buffer = new_buffer,
+                                                  .send = take_buffer,
+                                                  .send_short = take_header,
+                                                  .poll = poll_nothing};
+    static struct wf_endpoint endpoint = {
+        &transport, NULL, {.chunk_max = CHUNK, .buffers = 8, .costs.chunk = CHUNK}};
+    struct wf_worker *worker = &context->worker;
+    struct wf_contact *contact;
+
+    endpoint.receiver = &worker->ports[WF_HOST_PORT].receiver;
+    NEED(!wf_port_open(&worker->ports[WF_HOST_PORT], &endpoint));
+    NEED(!wf_contact_add(worker, worker->id, &contact) &&
+         !wf_contact_add(worker, peer_id, &contact));
+    contact->world_rank = 1;
+    wf_contact_route(contact, &worker->ports[WF_HOST_PORT], 0, CHUNK, true);
+    return wf_peer_at(worker, contact->index);
 }
 
 struct target *target_open(void)
 {
-    struct wf_contact *contact;
     struct wf_pending *get;
     weft_win *win;
 
-    if (!mailbox)
-        start();
-    NEED(!wf_contact_add(wf_engine.id, &contact) && !wf_contact_add(peer_id, &contact));
-    contact->world_rank = 1;
-    contact->mailbox = mailbox;
-    contact->by_mailbox = true;
-    target = (struct target){.peer = wf_peer_at(contact->index),
+    if (!peer_id)
+        map_arena();
+    NEED(!weft_init(NULL));
+    context = wf_process.contexts[0];
+    target = (struct target){.peer = connect_peer(),
                              .header = {.sender = peer_id,
-                                        .receiver = (uint32_t)wf_engine.id,
+                                        .receiver = (uint32_t)context->worker.id,
                                         .sequence = 1,
                                         .flags = WF_HEADER_ASK,
                                         .credits = WF_FIRST_CREDITS}};
 
-    win = open_window(WF_FLAVOR_CREATE, CREATED_ID);
+    target.created = win = open_window(WF_FLAVOR_CREATE, CREATED_ID);
     win->base = at(WINDOW);
     win->size = PART;
     win = open_window(WF_FLAVOR_DYNAMIC, DYNAMIC_ID);
     NEED(!weft_win_attach(win, at(REGION), PART) && !weft_win_attach(win, at(SECOND_REGION), PART));
 
-    NEED(!wf_pending_begin(target.peer, false, &get) && get->serial == GET_COOKIE);
+    NEED(!wf_pending_begin(win, target.peer, false, &get) && get->serial == GET_COOKIE);
     wf_pending_set_result(get, &(struct wf_view){at(RESULT_END - GET_BYTES), GET_BYTES, WEFT_BYTE},
                           GET_BYTES);
     wf_pending_expect_reply(get);
@@ -93,9 +149,10 @@ struct target *target_open(void)
 
 void target_close(void)
 {
-    wf_peers_drop();
-    wf_windows_close();
-    wf_peers_close();
+    wf_enter(&context->worker, (struct wf_call){0});
+    wf_peer_fail(target.peer, WEFT_ERR_PEER, "the test is over");
+    wf_leave(&context->worker);
+    NEED(!weft_finalize());
 }
 
 void target_receive(const void *message, size_t length)
@@ -104,8 +161,10 @@ void target_receive(const void *message, size_t length)
 
     NEED(copy);
     memcpy(copy, message, length);
-    wf_link_receive(copy, length);
+    wf_enter(&context->worker, (struct wf_call){0});
+    wf_link_receive(&context->worker, copy, length);
     free(copy);
-    while (wf_helper_poll())
+    while (wf_worker_poll(&context->worker, false))
         continue;
+    wf_leave(&context->worker);
 }

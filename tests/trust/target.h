@@ -5,7 +5,7 @@
 #ifndef TESTS_TRUST_TARGET_H
 #define TESTS_TRUST_TARGET_H
 
-#include "win/link/link.h"
+#include "win/state/window.h"
 
 enum { CREATED_ID = 1, DYNAMIC_ID = 2, GET_COOKIE = 1, GET_BYTES = 16 };
 
@@ -22,7 +22,8 @@ enum {
 struct target {
     struct wf_peer *peer;
     struct wf_header header; /* a right one for the peer's first message */
-    int answers;
+    weft_win *created;
+    int answers, detached;   /* messages, and records in them that say so */
     struct wf_header answer; /* of the latest */
 };
 

@@ -149,6 +149,7 @@ static uint64_t hash_bytes(const unsigned char *bytes, size_t length)
 
 static struct wf_wire *encode(const weft_type *type)
 {
+    static _Atomic uint64_t serial;
     struct writer writer = {.used = sizeof(struct wf_wire)};
     struct wf_wire *wire;
     bool done = reserve(&writer, 2 + TYPE_NUMBERS);
@@ -170,6 +171,7 @@ static struct wf_wire *encode(const weft_type *type)
     wire->bytes = wire + 1;
     wire->length = writer.used - sizeof *wire;
     wire->hash = hash_bytes(wire->bytes, wire->length);
+    wire->serial = ++serial;
     return wire;
 }
 

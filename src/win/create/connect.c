@@ -1,7 +1,8 @@
 /* Learns the ways to ranks that this process has not met before: addresses and mailboxes. */
 #include "win/create/meeting.h"
 
-#include "base/settings.h"
+#include "ofi/ofi.h"
+#include "shm/mailbox.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -9,10 +10,25 @@
 struct address {
     int32_t error, chunk_max;
     char name[WF_ADDRESS_MAX];
-    char dialect[sizeof wf_fabric->dialect];
+    char dialect[sizeof(struct wf_traits){0}.dialect];
 };
 
 _Static_assert(sizeof(struct address) <= WF_ROUND_MAX, "an address is one round's record");
+
+static struct wf_port *port_of(const struct wf_meeting *meeting, int port)
+{
+    return &meeting->context->worker.ports[port];
+}
+
+static void enter(const struct wf_meeting *meeting)
+{
+    wf_enter(&meeting->context->worker, (struct wf_call){"Win_create", NULL});
+}
+
+static void leave(const struct wf_meeting *meeting)
+{
+    wf_leave(&meeting->context->worker);
+}
 
 static bool needs_mailbox(const struct wf_meeting *meeting, int rank)
 {
@@ -26,41 +42,90 @@ static bool needs_address(const struct wf_meeting *meeting, int rank)
 
 int wf_connect_fabric(const struct wf_meeting *meeting)
 {
-    int host_rank = 0;
+    struct wf_port *port = port_of(meeting, WF_FABRIC_PORT);
+    struct wf_ofi_request request = {.job_size = meeting->ranks};
+    struct wf_endpoint *endpoint;
+    int error = WEFT_OK;
 
-    if (wf_fabric)
-        return WEFT_OK;
-    for (int rank = 0; rank < meeting->rank; rank++)
-        host_rank += meeting->intros[rank].host == wf_engine.host_id;
-    wf_engine.stirred = true;
-    return wf_legacy_open(host_rank, wf_link_receive);
+    pthread_mutex_lock(&meeting->context->opening);
+    for (int rank = 0; !port->endpoint && rank < meeting->rank; rank++)
+        request.host_rank += meeting->intros[rank].host == wf_process.host_id;
+    if (!port->endpoint && !(error = wf_ofi_open(&request, &port->receiver, &endpoint)))
+        error = wf_port_open(port, endpoint);
+    pthread_mutex_unlock(&meeting->context->opening);
+    return error;
 }
 
-int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks)
+/* With the lock. */
+static int attach_mailbox(const struct wf_meeting *meeting, const struct wf_parcel *parcel)
+{
+    struct wf_worker *worker = &meeting->context->worker;
+    struct wf_port *port = port_of(meeting, WF_HOST_PORT);
+    struct wf_contact *contact = wf_map_find(&worker->contacts, parcel->sender);
+    uint64_t address;
+    int error;
+
+    if (!contact || parcel->file < 0)
+        return wf_fail(WEFT_ERR_SYSTEM, "a mailbox did not arrive; too many files may be open");
+    if (!(error = wf_mailbox_attach(port->endpoint, parcel, &address)))
+        wf_contact_route(contact, port, address, WF_MAILBOX_CHUNK, contact->id == worker->id);
+    return error;
+}
+
+/* A rank's messages to itself go there too, so that no protocol needs a case for that. */
+static int open_mailbox(const struct wf_meeting *meeting)
+{
+    struct wf_context *context = meeting->context;
+    struct wf_port *port = port_of(meeting, WF_HOST_PORT);
+    struct wf_endpoint *endpoint;
+    int error = WEFT_OK;
+
+    pthread_mutex_lock(&context->opening);
+    if (!port->endpoint &&
+        !(error = wf_mailbox_open(&context->sockets, &port->receiver, &endpoint)))
+        error = wf_port_open(port, endpoint);
+    pthread_mutex_unlock(&context->opening);
+    if (error)
+        return error;
+    enter(meeting);
+    error = attach_mailbox(meeting, &(struct wf_parcel){.sender = context->worker.id,
+                                                        .file = wf_mailbox_file(port->endpoint)});
+    leave(meeting);
+    return error;
+}
+
+static int add_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks)
 {
     for (int rank = 0; rank < meeting->ranks; rank++) {
         const struct wf_intro *intro = &meeting->intros[rank];
         struct wf_contact *contact;
-        int error = wf_contact_add(intro->id, &contact);
+        int error = wf_contact_add(wf_worker_of(win), intro->id, &contact);
 
         if (error)
             return error;
-        contact->world_rank = intro->world_rank;
+        if (contact->world_rank != intro->world_rank)
+            contact->world_rank = intro->world_rank;
         contact->has_helper = intro->has_helper;
         wf_state_change(&win->targets[rank], contact->index << WF_STATE_BITS, 0);
-        lacks->address |= needs_address(meeting, rank) && !contact->chunk_max;
-        lacks->mailbox |= needs_mailbox(meeting, rank) && !contact->mailbox;
+        lacks->address |= needs_address(meeting, rank) && !contact->chunk_max[WF_FABRIC_PORT];
+        lacks->mailbox |= needs_mailbox(meeting, rank) && !contact->chunk_max[WF_HOST_PORT];
         /* Another thread's meeting may have the mailbox, and not be done with it. */
-        lacks->mailbox |= wf_shares_mailbox(meeting, rank) && !contact->by_mailbox;
+        lacks->mailbox |= wf_shares_mailbox(meeting, rank) && !contact->port;
     }
-    if (!lacks->mailbox)
-        return WEFT_OK;
-    wf_engine.stirred = true;
-    return wf_mailbox_open(wf_engine.id, wf_link_receive);
+    return WEFT_OK;
 }
 
-static int add_addresses(const struct wf_meeting *meeting, const weft_win *win,
-                         const struct address *all)
+int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks)
+{
+    int error;
+
+    enter(meeting);
+    error = add_contacts(meeting, win, lacks);
+    leave(meeting);
+    return error || meeting->ranks == 1 ? error : open_mailbox(meeting);
+}
+
+static int check_dialects(const struct wf_meeting *meeting, const struct address *all)
 {
     const int width = sizeof all->dialect;
 
@@ -70,38 +135,60 @@ static int add_addresses(const struct wf_meeting *meeting, const weft_win *win,
                            "ranks cannot talk to each other: rank 0 has provider %.*s, but rank %d "
                            "has %.*s; give all the same FI_PROVIDER, libfabric and job key or VNI",
                            width, all->dialect, rank, width, all[rank].dialect);
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        struct wf_contact *contact = wf_contact_at(wf_peer_index(&win->targets[rank]));
-        int error;
+    return WEFT_OK;
+}
 
-        if (contact->chunk_max || !needs_address(meeting, rank))
+/* With the lock. Adds a batch of addresses, from *next on. */
+static int add_addresses(const struct wf_meeting *meeting, const weft_win *win,
+                         const struct address *all, int *next)
+{
+    enum { BATCH = 256 };
+    struct wf_port *port = port_of(meeting, WF_FABRIC_PORT);
+    char names[BATCH][WF_ADDRESS_MAX];
+    uint64_t addresses[BATCH];
+    int ranks[BATCH], error;
+    size_t count = 0;
+
+    for (; *next < meeting->ranks && count < BATCH; ++*next) {
+        if (wf_contact_of(win, *next)->chunk_max[WF_FABRIC_PORT] || !needs_address(meeting, *next))
             continue;
-        if ((error = wf_ofi_add_peer(all[rank].name, &contact->address)))
-            return error;
-        contact->chunk_max = all[rank].chunk_max;
+        memcpy(names[count], all[*next].name, WF_ADDRESS_MAX);
+        ranks[count++] = *next;
     }
+    if (count && (error = port->endpoint->ops->insert(
+                      port->endpoint, (const char(*)[WF_ADDRESS_MAX])names, count, addresses)))
+        return error;
+    for (size_t i = 0; i < count; i++)
+        wf_contact_route(wf_contact_of(win, ranks[i]), port, addresses[i], all[ranks[i]].chunk_max,
+                         ranks[i] != meeting->rank && !wf_shares_mailbox(meeting, ranks[i]));
     return WEFT_OK;
 }
 
 int wf_connect_addresses(struct wf_meeting *meeting, const weft_win *win)
 {
-    struct address mine = {.chunk_max = (int32_t)wf_fabric->chunk_max};
+    struct wf_endpoint *endpoint = wf_fabric_of(meeting->context);
+    struct address mine = {.chunk_max = (int32_t)endpoint->traits.chunk_max};
     int error;
 
-    memcpy(mine.dialect, wf_fabric->dialect, sizeof mine.dialect);
-    wf_enter();
-    mine.error = wf_ofi_address(mine.name);
-    wf_leave();
+    memcpy(mine.dialect, endpoint->traits.dialect, sizeof mine.dialect);
+    enter(meeting);
+    mine.error = endpoint->ops->name(endpoint, mine.name);
+    leave(meeting);
     if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
         return error;
-    wf_enter();
-    error = add_addresses(meeting, win, meeting->heard);
-    wf_leave();
+    error = check_dialects(meeting, meeting->heard);
+    for (int next = 0; !error && next < meeting->ranks;) {
+        enter(meeting);
+        error = add_addresses(meeting, win, meeting->heard, &next);
+        leave(meeting);
+    }
     return wf_agree(meeting, error);
 }
 
-static int check_senders(const struct wf_meeting *meeting, const struct wf_exchange *exchange)
+static int check_senders(const struct wf_meeting *meeting, const struct wf_exchange *exchange,
+                         struct wf_wait *wait)
 {
+    wf_wait_tell(&meeting->context->worker, wait, "the other ranks of this host");
     for (int rank = 0; rank < meeting->ranks; rank++)
         if (exchange->expected(meeting, rank) && !wf_process_alive(meeting->intros[rank].id))
             return wf_fail(WEFT_ERR_PEER, "lost rank %d of the job: its process has ended",
@@ -112,45 +199,41 @@ static int check_senders(const struct wf_meeting *meeting, const struct wf_excha
 /* Sending and collecting take turns, since a socket holds only a few parcels. */
 int wf_exchange_files(const struct wf_meeting *meeting, const struct wf_exchange *exchange)
 {
+    struct wf_sockets *sockets = &meeting->context->sockets;
     struct wf_wait wait = {0};
     int next = 0, missing = 0, error = WEFT_OK;
 
     for (int rank = 0; rank < meeting->ranks; rank++)
         missing += exchange->expected(meeting, rank);
-    wf_enter();
+    enter(meeting);
     while (next < meeting->ranks || missing) {
         struct wf_parcel parcel;
         int result = WF_AGAIN;
 
         if (next < meeting->ranks) {
             result = exchange->wants(meeting, next)
-                         ? wf_parcel_send(meeting->intros[next].id, exchange->tag, exchange->file)
+                         ? wf_parcel_send(sockets, meeting->intros[next].id, exchange->tag,
+                                          exchange->file)
                          : WEFT_OK;
             next += result != WF_AGAIN;
         }
-        if (result == WF_AGAIN && missing && !wf_parcel_collect(exchange->tag, &parcel)) {
+        if (result == WF_AGAIN && missing && !wf_parcel_collect(sockets, exchange->tag, &parcel)) {
             result = exchange->take(&parcel, exchange->context);
             missing--;
         }
-        if (result == WF_AGAIN && wf_wait_turn(&wait) &&
-            (result = check_senders(meeting, exchange)))
+        if (result == WF_AGAIN && wf_wait_turn(&meeting->context->worker, &wait) &&
+            (result = check_senders(meeting, exchange, &wait)))
             missing = 0;
         error = result < 0 ? result : error;
     }
-    wf_leave();
+    leave(meeting);
     return error;
 }
 
-static int take_mailbox(const struct wf_parcel *parcel, void *unused)
+static int take_mailbox(const struct wf_parcel *parcel, void *meeting)
 {
-    struct wf_contact *contact = wf_contact_find(parcel->sender);
-    int error = WEFT_OK;
+    int error = attach_mailbox(meeting, parcel);
 
-    (void)unused;
-    if (!contact || parcel->file < 0)
-        error = wf_fail(WEFT_ERR_SYSTEM, "a mailbox did not arrive; too many files may be open");
-    else if (!contact->mailbox && !(error = wf_mailbox_attach(parcel, &contact->mailbox)))
-        contact->cma_forbidden = !parcel->pid || !wf_settings()->cma;
     if (parcel->file >= 0)
         close(parcel->file);
     return error;
@@ -168,17 +251,19 @@ static bool sends_mailbox(const struct wf_meeting *meeting, int rank)
 
 int wf_connect_mailboxes(struct wf_meeting *meeting, const weft_win *win)
 {
-    const struct wf_exchange exchange = {~win->id,      wf_mailbox_file(), wants_mailbox,
-                                         sends_mailbox, take_mailbox,      NULL};
+    struct wf_port *port = port_of(meeting, WF_HOST_PORT);
+    const struct wf_exchange exchange = {~win->id,      wf_mailbox_file(port->endpoint),
+                                         wants_mailbox, sends_mailbox,
+                                         take_mailbox,  meeting};
     int error = wf_exchange_files(meeting, &exchange);
 
-    wf_enter();
+    enter(meeting);
     for (int rank = 0; rank < meeting->ranks; rank++) {
-        struct wf_contact *contact = wf_contact_at(wf_peer_index(&win->targets[rank]));
+        struct wf_contact *contact = wf_contact_of(win, rank);
 
-        if (contact->mailbox && wf_shares_mailbox(meeting, rank))
-            contact->by_mailbox = true;
+        if (contact->chunk_max[WF_HOST_PORT] && wf_shares_mailbox(meeting, rank))
+            wf_contact_route(contact, port, 0, 0, true);
     }
-    wf_leave();
+    leave(meeting);
     return wf_agree(meeting, error);
 }

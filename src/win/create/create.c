@@ -2,10 +2,10 @@
  */
 #include "win/create/meeting.h"
 
+#include "base/log.h"
 #include "base/random.h"
 #include "base/settings.h"
-#include "win/path/paths.h"
-#include "win/runtime.h"
+#include "win/sync/sync.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -44,32 +44,33 @@ static int check_request(const struct request *request)
 }
 
 /* All that can fail before the ranks have heard of each other. */
-static int prepare(const struct wf_meeting *meeting, const struct request *request, weft_win **made,
+static int prepare(struct wf_meeting *meeting, const struct request *request, weft_win **made,
                    struct wf_intro *intro)
 {
     const struct wf_settings *settings = wf_settings();
+    struct wf_hints hints;
+    const int hint_error = wf_hints_parse(request->hints, &hints);
     weft_win *win;
-    int error;
+    int error = wf_runtime_prepare(meeting->rank, meeting->ranks > 1, (size_t)hints.worker,
+                                   &meeting->context);
 
-    wf_enter();
-    error = wf_runtime_prepare(meeting->rank, meeting->ranks > 1);
-    intro->world_rank = wf_engine.host.world_rank;
-    intro->has_helper = wf_engine.has_helper;
-    wf_leave();
-    if (error || (error = check_request(request)) || (error = wf_random(&intro->nonce)))
+    intro->world_rank = wf_process.host.world_rank;
+    if (error || (error = check_request(request)) || (error = hint_error) ||
+        (error = wf_random(&intro->nonce)))
         return error;
-    win = *made = wf_window_new(request->flavor, meeting->rank, meeting->ranks);
+    win = *made = wf_window_new(meeting->context, request->flavor, meeting->rank, meeting->ranks);
     if (!win)
         return wf_fail_memory("a window");
-    if ((error = wf_hints_parse(request->hints, &win->hints)))
-        return error;
+    win->hints = hints;
     win->base = request->base;
     win->size = intro->size = request->size;
     intro->flavor = (uint8_t)request->flavor;
     intro->path = (uint8_t)settings->path;
     intro->atomics = (uint8_t)settings->atomics;
-    intro->id = wf_engine.id;
-    intro->host = wf_engine.host_id;
+    intro->id = wf_worker_of(win)->id;
+    intro->has_helper = wf_worker_of(win)->has_helper;
+    intro->no_locks = hints.no_locks;
+    intro->host = wf_process.host_id;
     intro->unit = (uint32_t)request->unit;
     intro->alignment = (uint32_t)win->hints.alignment;
     intro->which_ops = (uint16_t)win->hints.which_ops;
@@ -85,6 +86,7 @@ static int read_intros(const struct wf_meeting *meeting, weft_win *win)
 {
     const struct wf_intro *first = meeting->intros;
 
+    win->never_locked = true;
     for (int rank = 0; rank < meeting->ranks; rank++) {
         const struct wf_intro *intro = &meeting->intros[rank];
 
@@ -98,6 +100,7 @@ static int read_intros(const struct wf_meeting *meeting, weft_win *win)
                            "ranks 0 and %d are on different hosts, so they cannot share memory",
                            rank);
         win->on_fabric |= intro->host != first->host || !intro->shm;
+        win->never_locked &= intro->no_locks;
         win->targets[rank].size = intro->size;
         win->targets[rank].unit = intro->unit;
         if (!win->hints.path)
@@ -128,10 +131,11 @@ static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
     }
     if (!same_op && which_ops == WF_ALL_OPS)
         return WEFT_OK;
-    wf_enter();
-    if (!(mine.error = wf_connect_fabric(meeting)))
-        wf_nic_offer(which_ops, same_op, mine.ops);
-    wf_leave();
+    if (!(mine.error = wf_connect_fabric(meeting))) {
+        wf_enter(wf_worker_of(win), (struct wf_call){0});
+        wf_nic_offer(wf_fabric_of(win->context), which_ops, same_op, mine.ops);
+        wf_leave(wf_worker_of(win));
+    }
     if (!mine.error && !(win->nic_ops = malloc(sizeof mine.ops)))
         mine.error = wf_fail_memory("a window");
     if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || !win->nic_ops)
@@ -142,38 +146,54 @@ static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
             win->nic_ops[basic] &= all[rank].ops[basic];
         meeting->apart |= win->nic_ops[basic] != 0;
     }
-    if (meeting->apart) {
-        win->fast_update_ranks = 0;
-    } else {
+    if (!meeting->apart) {
         free(win->nic_ops);
         win->nic_ops = NULL;
     }
     return WEFT_OK;
 }
 
-/* After this the window can serve, since the next round may let other ranks go ahead. */
-static void get_ready(const struct wf_meeting *meeting, weft_win *win, struct details *mine)
+void wf_choose_schemes(weft_win *win)
 {
-    int error;
+    win->signal_scheme = &wf_signal_cpu;
+    win->atomic_scheme = win->nic_ops ? &wf_atomic_nic : &wf_atomic_cpu;
+    win->lock_scheme = win->near.count == win->ranks ? &wf_lock_host : &wf_lock_message;
+    if (!win->atomic_scheme->by_cpu)
+        win->fast_update_ranks = 0;
+    /* The keeper's guard stands from the start, so that a lock_all need not place it. */
+    if (win->lock_scheme == &wf_lock_message) {
+        wf_rwlock_begin(&win->control->lock, false, &(struct wf_attempt){0});
+        win->control->guard = 1;
+    }
+    wf_trace("has a window with the schemes %s for locks, %s for signals and %s for atomics",
+             win->lock_scheme->name, win->signal_scheme->name, win->atomic_scheme->name);
+}
 
-    wf_enter();
-    error = win->on_fabric ? wf_connect_fabric(meeting) : WEFT_OK;
+/* After this the window can serve, since the next round may let other ranks go ahead. */
+static int get_ready(const struct wf_meeting *meeting, weft_win *win, struct details *mine)
+{
+    const struct wf_key *key;
+    int error = win->on_fabric ? wf_connect_fabric(meeting) : WEFT_OK;
+
     if (!error)
         error = wf_connect_contacts(meeting, win, &mine->lacks);
-    wf_leave();
-    error = wf_place(meeting, win, error);
-    wf_enter();
-    if (!error) {
-        wf_hints_settle(win);
-        wf_window_expose(win, win->base, win->size, &win->exposure);
-        error = wf_window_register(win, meeting->intros->nonce);
-    }
-    wf_leave();
-    mine->error = error;
-    mine->keyed = win->exposure.registration;
+    if ((error = wf_place(meeting, win, error)))
+        return error;
+    win->exposed =
+        win->flavor == WF_FLAVOR_DYNAMIC
+            ? (struct wf_region){.base = (char *)win->control, .size = sizeof *win->control}
+            : (struct wf_region){.base = win->base, .size = (size_t)win->size};
+    wf_window_expose(win, &win->exposed);
+    wf_choose_schemes(win);
     mine->base = (uintptr_t)win->base;
-    mine->address = win->exposure.address;
-    mine->key = win->exposure.key;
+    if (win->on_fabric && (key = wf_region_key(&win->exposed, wf_fabric_of(win->context)))) {
+        mine->keyed = true;
+        mine->address = key->address;
+        mine->key = key->remote;
+    }
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
+    wf_hints_settle(win);
+    return wf_call_end(win, wf_window_register(win, meeting->intros->nonce));
 }
 
 static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
@@ -181,7 +201,7 @@ static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
     const struct details *all = meeting->heard;
     struct wf_lacks anyone = {0};
 
-    wf_enter();
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
     for (int rank = 0; rank < meeting->ranks; rank++) {
         struct wf_target *target = &win->targets[rank];
 
@@ -195,7 +215,7 @@ static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
         anyone.address |= all[rank].lacks.address;
         anyone.mailbox |= meeting->intros[rank].lacks_mailbox = all[rank].lacks.mailbox;
     }
-    wf_leave();
+    wf_leave(wf_worker_of(win));
     return anyone;
 }
 
@@ -215,7 +235,7 @@ static int hold_meeting(struct wf_meeting *meeting, const struct request *reques
         return error ? error : own_error;
     if ((error = read_intros(meeting, *made)) || (error = choose_atomics(meeting, *made)))
         return error;
-    get_ready(meeting, *made, &details);
+    details.error = get_ready(meeting, *made, &details);
     if ((error = wf_meet(meeting, &details, meeting->heard, sizeof details)))
         return error;
     lacks = read_details(meeting, *made);
@@ -236,13 +256,11 @@ static int create(weft_team *team, const struct request *request, void **base, w
         error = wf_fail(WEFT_ERR_ARG, "the team is null");
     if (error || (error = wf_meeting_open(&meeting, team)))
         return error;
+    wf_settle(NULL, -1);
     error = hold_meeting(&meeting, request, &made);
     wf_meeting_close(&meeting);
-    if (error && made) {
-        wf_enter();
+    if (error && made)
         wf_window_destroy(made);
-        wf_leave();
-    }
     if (win)
         *win = error ? NULL : made;
     if (!error && base)

@@ -13,6 +13,7 @@ int wf_meeting_open(struct wf_meeting *meeting, weft_team *team)
     if (!room)
         return wf_fail_memory("what the ranks tell each other");
     meeting->team = team;
+    meeting->context = NULL;
     meeting->rank = weft_team_rank(team);
     meeting->ranks = (int)ranks;
     meeting->intros = room;

@@ -2,7 +2,7 @@
 #ifndef WF_WIN_CREATE_MEETING_H
 #define WF_WIN_CREATE_MEETING_H
 
-#include "win/window.h"
+#include "win/create/runtime.h"
 
 /* What a rank tells all others first. Like every record of a round, it starts with its error. */
 struct wf_intro {
@@ -13,7 +13,7 @@ struct wf_intro {
     uint32_t unit, alignment;
     int32_t world_rank;
     uint16_t which_ops;
-    bool shm, has_helper, noncontiguous, single_elements, same_op;
+    bool shm, has_helper, noncontiguous, single_elements, same_op, no_locks;
     bool lacks_mailbox; /* filled in from a later round */
 };
 
@@ -21,6 +21,7 @@ enum { WF_ROUND_MAX = 208, WF_SMALL_TEAM = 64 };
 
 struct wf_meeting {
     weft_team *team;
+    struct wf_context *context;
     int rank, ranks;
     struct wf_intro *intros;
     void *heard; /* the latest round's records, of at most WF_ROUND_MAX bytes */
@@ -30,7 +31,7 @@ struct wf_meeting {
     alignas(8) char room[WF_SMALL_TEAM * (sizeof(struct wf_intro) + WF_ROUND_MAX)];
 };
 
-/* meeting.c. Without the engine's lock. */
+/* meeting.c. Without the lock. */
 int wf_meeting_open(struct wf_meeting *meeting, weft_team *team);
 void wf_meeting_close(struct wf_meeting *meeting);
 
@@ -54,9 +55,9 @@ static inline bool wf_is_near(const struct wf_meeting *meeting, int rank)
            (flavor != WF_FLAVOR_TEAM && !meeting->apart && wf_shares_mailbox(meeting, rank));
 }
 
-/* connect.c */
+/* connect.c. Without the lock. */
 
-/* With the lock. Opens the fabric, unless it is open. */
+/* Opens the fabric, unless it is open. */
 int wf_connect_fabric(const struct wf_meeting *meeting);
 
 /* What a rank does not know yet about some other. */
@@ -64,7 +65,7 @@ struct wf_lacks {
     bool address, mailbox;
 };
 
-/* With the lock. Gives each target its peer, and opens this rank's ends of the ways to them. */
+/* Gives each target its peer, and opens this rank's ends of the ways to them. */
 int wf_connect_contacts(const struct wf_meeting *meeting, weft_win *win, struct wf_lacks *lacks);
 
 /* Collective. */
@@ -89,7 +90,10 @@ int wf_place(const struct wf_meeting *meeting, weft_win *win, int error);
 /* Gives a window with no near ranks but this one its control block. */
 int wf_place_alone(weft_win *win);
 
-/* create.c. Without the lock. */
+/* create.c. Picks the schemes, once the window is placed. */
+void wf_choose_schemes(weft_win *win);
+
+/* Without the lock. */
 int wf_create_team_window(weft_team *team, weft_win **win);
 
 #endif

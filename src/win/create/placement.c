@@ -3,10 +3,15 @@
 
 #include <unistd.h>
 
-static size_t control_stride(int near_ranks)
+static unsigned bits_for(uint64_t number)
 {
-    /* Two lines, since the prefetcher fetches them in pairs. */
-    return wf_align_up(sizeof(struct wf_control) + (size_t)near_ranks, (size_t)2 * WF_CACHE_LINE);
+    return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}
+
+static unsigned control_shift(int near_ranks)
+{
+    return bits_for(sizeof(struct wf_control) + (size_t)near_ranks * sizeof(struct wf_neighbour) -
+                    1);
 }
 
 static bool is_allocated(const weft_win *win)
@@ -24,7 +29,7 @@ static int64_t natural_alignment(int64_t size)
 static size_t lay_out(const struct wf_meeting *meeting, weft_win *win, size_t *alignment)
 {
     const struct wf_ranks *near = &win->near;
-    size_t end = (size_t)near->count * win->control_stride, next;
+    size_t end = (size_t)near->count << win->control_shift, next;
     bool shared = win->flavor == WF_FLAVOR_SHARED, contiguous = false;
 
     *alignment = (size_t)getpagesize();
@@ -101,7 +106,7 @@ static int share_file(const struct wf_meeting *meeting, const weft_win *win, siz
 
     if (leads) {
         if (!error && !(error = wf_segment_create(size, file)))
-            error = wf_segment_reserve(*file, 0, (size_t)win->near.count * win->control_stride);
+            error = wf_segment_reserve(*file, 0, (size_t)win->near.count << win->control_shift);
         exchange.file = error ? -1 : *file;
         exchange.wants = is_follower;
         exchange.expected = nobody;
@@ -120,21 +125,29 @@ static int back_own_part(const weft_win *win, int file)
 {
     size_t offset = (uintptr_t)win->targets[win->rank].base;
 
+    if (file >= 0 && !wf_segment_is_modest(win->segment.size))
+        return WEFT_OK;
     wf_segment_advise_huge(&win->segment, file, offset, (size_t)win->size);
     return file < 0 ? WEFT_OK : wf_segment_reserve(file, offset, (size_t)win->size);
 }
 
 static void point_targets(weft_win *win)
 {
+    int64_t largest = win->flavor == WF_FLAVOR_DYNAMIC ? INT64_MAX : 0;
+
     for (int i = 0; i < win->near.count; i++) {
         struct wf_target *target = &win->targets[win->near.at[i]];
         bool mapped = is_allocated(win) || win->near.at[i] == win->rank;
 
-        target->control = (void *)(win->segment.base + (size_t)i * win->control_stride);
+        target->control = (void *)(win->segment.base + ((size_t)i << win->control_shift));
         if (is_allocated(win) && target->base)
             target->base = win->segment.base + (uintptr_t)target->base;
         wf_state_change(target, WF_NEAR | (mapped ? WF_MAPPED : 0), 0);
+        largest = wf_max(largest, target->size);
+        if (win->near.at[i] == win->rank)
+            win->update_owner = (uint64_t)i + 1;
     }
+    win->update_shift = bits_for((uint64_t)largest >> WF_RANGE_BITS);
     win->control = win->targets[win->rank].control;
     if (is_allocated(win))
         win->base = win->targets[win->rank].base;
@@ -151,7 +164,9 @@ int wf_place(const struct wf_meeting *meeting, weft_win *win, int error)
         near_ranks++;
         error = error ? error : wf_ranks_add(&win->near, rank);
     }
-    win->control_stride = control_stride(near_ranks);
+    win->control_shift = control_shift(near_ranks);
+    if (near_ranks >> WF_OWNER_BITS)
+        error = wf_fail(WEFT_ERR_LIMIT, "a window can have at most 65,535 ranks on one host");
     if (!error && !(size = lay_out(meeting, win, &alignment)))
         error = wf_fail_memory("a window that large");
     if (near_ranks > 1)
@@ -171,8 +186,8 @@ int wf_place_alone(weft_win *win)
 {
     int error = wf_ranks_add(&win->near, win->rank);
 
-    win->control_stride = control_stride(1);
-    if (!error && !(error = wf_segment_map(-1, win->control_stride, 1, &win->segment)))
+    win->control_shift = control_shift(1);
+    if (!error && !(error = wf_segment_map(-1, (size_t)1 << win->control_shift, 1, &win->segment)))
         point_targets(win);
     return error;
 }

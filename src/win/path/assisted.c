@@ -1,8 +1,7 @@
 /* The assisted path: messages, over the fabric or a mailbox, that the target unpacks or answers. */
 #include "win/path/paths.h"
 
-#include "win/link/layouts.h"
-#include "win/sync/sync.h"
+#include "win/state/layouts.h"
 
 #include <string.h>
 
@@ -15,14 +14,41 @@ enum {
 struct sending {
     struct wf_access *access;
     struct wf_long head;
-    bool flat;   /* the target is one run, so short records will do */
-    bool riding; /* on a deferred lock request */
+    bool flat;                /* the target is one run, so short records will do */
+    struct wf_riders *riders; /* of a lock request, if it goes with one */
 };
 
 static void *reserve(const struct sending *sending, size_t size)
 {
-    return sending->riding ? wf_deferred_reserve(size)
-                           : wf_link_await_room(sending->access->peer, size);
+    struct wf_peer *peer = sending->access->peer;
+    struct wf_riders *riders = sending->riders;
+    const uint64_t before = peer->out.opened;
+    void *record;
+
+    if (riders) {
+        riders->length += wf_padded(size);
+        return riders->records + riders->length - wf_padded(size);
+    }
+    record = wf_link_await_room(peer, size);
+    if (peer->out.opened != before)
+        wf_count_post(sending->access->path, false);
+    if (sending->access->source.type)
+        peer->out.written = peer->out.opened;
+    return record;
+}
+
+static void pack(const struct sending *sending, int64_t position, void *packed, int64_t bytes)
+{
+    const struct wf_access *access = sending->access;
+    struct wf_call call;
+
+    if (bytes < WF_SLOW_BYTES) {
+        wf_pack(&access->source, position, packed, bytes);
+        return;
+    }
+    call = wf_link_fill_begin(access->peer);
+    wf_pack(&access->source, position, packed, bytes);
+    wf_link_fill_end(access->peer, call);
 }
 
 /* Describes the target as an array of a predefined type, if it is one. */
@@ -57,10 +83,11 @@ static int write_short(struct sending *sending, int64_t position, int64_t bytes)
 
     if (!message)
         return wf_peer_error(access->peer);
-    *message = (struct wf_short){sending->head.record, sending->head.offset + position};
-    message->record.kind = access->verb == WF_PUT ? WF_RECORD_SHORT_STORE : WF_RECORD_SHORT_UPDATE;
-    message->record.length = (uint32_t)bytes;
-    wf_pack(&access->source, position, message + 1, bytes);
+    sending->head.record.kind =
+        access->verb == WF_PUT ? WF_RECORD_SHORT_STORE : WF_RECORD_SHORT_UPDATE;
+    pack(sending, position,
+         wf_short_fill(message, sending->head.record, sending->head.offset + position, bytes),
+         bytes);
     return WEFT_OK;
 }
 
@@ -82,35 +109,36 @@ static int write_long(struct sending *sending, int64_t position, int64_t bytes)
     message->record.length = (uint32_t)length;
     message->position = position;
     message->bytes = bytes;
-    if (length)
-        wf_pack(&access->source, position, message + 1, bytes);
     if (access->compare)
         memcpy((char *)(message + 1) + bytes, access->compare, (size_t)bytes);
+    if (length)
+        pack(sending, position, message + 1, bytes);
     return WEFT_OK;
 }
 
 static int expect_result(struct sending *sending)
 {
     struct wf_access *access = sending->access;
-    int error = wf_pending_begin(access->peer, sending->riding, &access->pending);
+    int error = wf_pending_begin(access->win, access->peer, sending->riders, &access->pending);
 
     if (error)
         return error;
     wf_pending_set_result(access->pending, &access->result, access->span.bytes);
     wf_pending_expect_reply(access->pending);
-    access->pending->metered = access->verb == WF_FETCH && !sending->riding;
+    access->pending->metered = access->verb == WF_FETCH && !sending->riders;
     sending->head.cookie = access->pending->serial;
     return WEFT_OK;
 }
 
 static int meter(struct wf_peer *peer, int64_t bytes)
 {
+    struct wf_operations *operations = &wf_partner_of(peer)->operations;
     struct wf_wait wait = {0};
     int error = WEFT_OK;
 
-    while (!error && peer->fetch_bytes + bytes > FETCH_BYTES_MAX)
+    while (!error && operations->fetch_bytes + bytes > FETCH_BYTES_MAX)
         error = wf_wait_for(&wait, peer);
-    peer->fetch_bytes += bytes;
+    operations->fetch_bytes += bytes;
     return error;
 }
 
@@ -126,12 +154,34 @@ static int write_stage(struct sending *sending, int64_t position, int64_t bytes)
     return write_long(sending, position, bytes);
 }
 
+/* Another thread's layouts may take this one's slot meanwhile. */
+static int pause_between_stages(struct sending *sending)
+{
+    const struct wf_access *access = sending->access;
+    struct wf_peer *peer = access->peer;
+    uint8_t *slot = &sending->head.record.slot;
+    const unsigned turn = peer->out.turn;
+    int error;
+
+    wf_link_send(peer);
+    if (wf_layout_is_huge(peer, *slot)) {
+        wf_poll(peer->worker, false);
+        return WEFT_OK;
+    }
+    error = wf_path_pause(peer);
+    return error || peer->out.turn == turn || *slot == WF_SLOT_NONE
+               ? error
+               : wf_layout_slot(peer, access->remote.type, slot);
+}
+
 int wf_path_assisted(struct wf_access *access)
 {
     struct wf_peer *peer = access->peer;
     const int64_t total = access->span.bytes;
-    const int64_t size = wf_stage_size(total, wf_link_chunk(peer, access->win->hints.costs.chunk),
-                                       wf_facts(access->remote.type)->element_size);
+    const int64_t chunk = peer->cheap_poll
+                              ? peer->chunk_max
+                              : wf_min(peer->chunk_max, access->win->hints.costs.chunk);
+    const int64_t size = wf_stage_size(total, chunk, wf_facts(access->remote.type)->element_size);
     struct sending sending = {.access = access};
     int error = WEFT_OK;
 
@@ -141,28 +191,26 @@ int wf_path_assisted(struct wf_access *access)
         error = expect_result(&sending);
     for (int64_t position = 0; !error; position += size) {
         error = write_stage(&sending, position, wf_min(size, total - position));
-        if (!access->result.type)
-            peer->written = peer->opened;
-        if (access->verb == WF_GET || position + size >= total)
+        if (error || access->verb == WF_GET || position + size >= total)
             break;
-        wf_link_send(peer);
-        wf_poll();
+        error = pause_between_stages(&sending);
     }
     if (!error && total > SEND_AT_ONCE)
         wf_link_ask(peer);
     return error;
 }
 
-int wf_path_ride(struct wf_access *access)
+int wf_path_ride(struct wf_access *access, struct wf_riders *riders)
 {
     const int64_t bytes = access->span.bytes;
-    struct sending sending = {.access = access, .riding = true};
+    const size_t most = sizeof(struct wf_long) + (access->compare ? 2 : 1) * (size_t)bytes;
+    struct sending sending = {.access = access, .riders = riders};
     int error = WEFT_OK;
 
     if (bytes > WF_SHORT_LOAD || !describe_plainly(&sending) ||
-        !wf_deferred_fits(access->win, access->rank,
-                          sizeof(struct wf_long) + (access->compare ? 2 : 1) * (size_t)bytes))
+        wf_padded(most) > WF_RIDERS_MAX - riders->length)
         return WF_AGAIN;
+    access->path = WF_PATH_ASSISTED;
     if (access->result.type)
         error = expect_result(&sending);
     return error ? error : write_stage(&sending, 0, bytes);

@@ -13,6 +13,7 @@ struct stage {
     struct wf_pending *pending;
     struct wf_buffer *buffer;
     unsigned holds; /* the issuer's, and one for each post */
+    bool failed;
     int64_t position, bytes;
     struct wf_view sparse; /* if it has a type, the buffer holds the target's span in this layout */
 };
@@ -24,50 +25,62 @@ static char *stage_data(struct stage *stage)
     return (char *)stage + WF_MESSAGE_OVERHEAD;
 }
 
-static void stage_release(struct stage *stage)
+static void unpack(struct stage *stage)
 {
     const struct wf_pending *pending = stage->pending;
+    const struct wf_call call = wf_step_out(pending->peer->worker);
 
+    if (stage->sparse.type)
+        wf_copy(&pending->result, &stage->sparse, 0, pending->result_bytes);
+    else
+        wf_unpack(&pending->result, stage->position, stage_data(stage), stage->bytes);
+    wf_enter(pending->peer->worker, call);
+}
+
+static void stage_release(struct stage *stage, int error)
+{
+    struct wf_peer *peer = stage->pending->peer;
+
+    stage->failed |= error;
     if (--stage->holds)
         return;
     /* After a failure the caller has its buffer back. */
-    if (pending->result.type && !pending->peer->error) {
-        if (stage->sparse.type)
-            wf_copy(&pending->result, &stage->sparse, 0, pending->result_bytes);
-        else
-            wf_unpack(&pending->result, stage->position, stage_data(stage), stage->bytes);
-    }
+    if (stage->pending->result.type && !stage->failed && !peer->error)
+        unpack(stage);
     weft_type_free((weft_type *)stage->sparse.type);
-    pending->peer->stages--;
-    wf_ofi_buffer_return(stage->buffer);
+    wf_buffer_return(peer->worker->rma_port, stage->buffer);
 }
 
-static void post_done(struct wf_completion *completion, const char *failure)
+static void post_done(struct wf_completion *completion, int error, const char *cause)
 {
     struct stage *stage = WF_CONTAINER(completion, struct stage, completion);
     struct wf_pending *pending = stage->pending;
 
-    if (failure)
-        wf_peer_fail(pending->peer, WEFT_ERR_PEER, failure);
-    stage_release(stage);
-    wf_pending_post_done(pending, failure);
+    stage_release(stage, error);
+    wf_pending_post_done(pending, error, cause);
 }
 
 static int stage_begin(struct wf_access *access, int64_t position, int64_t bytes,
                        struct stage **stage)
 {
+    struct wf_peer *peer = access->peer;
+    unsigned *stages = &wf_partner_of(peer)->stages;
     struct wf_wait wait = {0};
     struct wf_buffer *buffer;
 
-    while (access->peer->stages >= MOST_STAGES || !(buffer = wf_ofi_buffer_take())) {
-        int error = wf_wait_for(&wait, access->peer);
-
-        if (error)
-            return error;
+    while (*stages >= MOST_STAGES || !(buffer = wf_buffer_take(peer->worker->rma_port, stages))) {
+        if (peer->error)
+            return wf_peer_error(peer);
+        if (wf_wait_turn(peer->worker, &wait))
+            wf_wait_check(&wait, peer);
     }
-    access->peer->stages++;
     *stage = (struct stage *)(void *)buffer->data;
-    **stage = (struct stage){{.done = post_done}, access->pending, buffer, 1, position, bytes, {0}};
+    **stage = (struct stage){.completion.done = post_done,
+                             .pending = access->pending,
+                             .buffer = buffer,
+                             .holds = 1,
+                             .position = position,
+                             .bytes = bytes};
     return WEFT_OK;
 }
 
@@ -80,20 +93,20 @@ static int stage_post(struct wf_access *access, struct stage *stage, const struc
                                    .local = &local,
                                    .local_count = 1,
                                    .remote = remote,
-                                   .buffer = stage->buffer,
+                                   .descriptors = &stage->buffer->descriptor,
                                    .completion = &stage->completion,
                                    .read = access->verb == WF_GET};
     int error = WEFT_OK;
 
     for (int64_t done = 0, bytes; !error && done < stage->bytes; done += bytes) {
         transfer.remote_count = wf_lower(target, stage->position + done, stage->bytes - done,
-                                         remote, wf_fabric->remote_entries, &bytes);
+                                         remote, wf_traits_of(access)->remote_entries, &bytes);
         local = (struct iovec){stage_data(stage) + done, (size_t)bytes};
         transfer.last = last && done + bytes == stage->bytes;
-        error = wf_post_transfer(access->pending, &transfer);
+        error = wf_post_transfer(access, &transfer);
         stage->holds += !error;
     }
-    stage_release(stage);
+    stage_release(stage, error);
     return error;
 }
 
@@ -117,8 +130,9 @@ int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes)
     const struct wf_view target = wf_reached_view(access);
     const int64_t total = access->span.bytes;
     const int64_t size = wf_stage_size(total - position, access->win->hints.costs.chunk, 1);
-    int error = access->pending ? WEFT_OK : wf_pending_begin(access->peer, false, &access->pending);
+    int error = access->pending ? WEFT_OK : wf_post_begin(access);
 
+    access->path = WF_PATH_BOUNCE;
     if (!error && access->verb == WF_GET)
         wf_pending_set_result(access->pending, &access->result, total);
     if (!error && read_holes)
@@ -129,12 +143,16 @@ int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes)
 
         if ((error = stage_begin(access, position, bytes, &stage)))
             break;
-        if (access->verb == WF_PUT)
+        if (access->verb == WF_PUT) {
+            const struct wf_call call = wf_step_out(access->peer->worker);
+
             wf_pack(&access->source, position, stage_data(stage), bytes);
+            wf_enter(access->peer->worker, call);
+        }
         error = stage_post(access, stage, &target, position + bytes == total);
         /* Buffers that come back now are reused while they are still in the cache. */
-        if (position + bytes < total)
-            wf_poll();
+        if (!error && position + bytes < total)
+            error = wf_path_pause(access->peer);
     }
     return error;
 }

@@ -3,9 +3,9 @@
 #define WF_WIN_PATH_PATHS_H
 
 #include "shm/cma.h"
-#include "win/dynamic.h"
-#include "win/link/pending.h"
-#include "win/path/plan.h"
+#include "win/path/stats.h"
+#include "win/state/pending.h"
+#include "win/state/regions.h"
 
 #include <string.h>
 
@@ -22,9 +22,10 @@ struct wf_access {
     const void *compare;
     weft_request **request;
 
-    struct wf_span span; /* of `remote` */
+    struct wf_span span; /* of `remote`, but `bytes` is what moves, which may be less */
     struct wf_reach reach;
     struct wf_peer *peer;
+    enum wf_path path;          /* that it took */
     struct wf_pending *pending; /* begun by the path that needs one; released by its caller */
 };
 
@@ -66,22 +67,39 @@ static inline void wf_copy_mapped(const struct wf_view *to, const struct wf_view
         wf_copy(to, from, 0, bytes);
 }
 
-/* These two run without the engine's lock. */
+/* These two run without the lock. */
 void wf_path_mapped(const struct wf_access *access);
 enum wf_cma_result wf_path_cma(const struct wf_access *access, pid_t pid);
 
-/* The rest with it, as the peer's issuer. wf_path_rma() is both the direct and the iovec path. */
+/* route.c. The path that a put, a get, or an update by the CPU would take. */
+struct wf_plan wf_route_plan(const struct wf_access *access);
+
+/* Takes a path, behind what it must not overtake. A mapped one is left to the caller. */
+int wf_route_take(struct wf_access *access, struct wf_plan plan);
+
+/* Both. */
+int wf_route(struct wf_access *access);
+
+/* The rest with the peer's turn. wf_path_rma() is both the direct and the iovec path. */
 int wf_path_rma(struct wf_access *access);
 int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes);
 int wf_path_assisted(struct wf_access *access);
 
-/* Adds the operation to a deferred lock request. Returns WF_AGAIN if it does not fit there. */
-int wf_path_ride(struct wf_access *access);
+/* Adds the operation to a lock request, with no turn. Returns WF_AGAIN if it does not fit there. */
+int wf_path_ride(struct wf_access *access, struct wf_riders *riders);
+
+/* Between two parts of a long transfer: lets other threads send, and buffers come back. */
+static inline int wf_path_pause(struct wf_peer *peer)
+{
+    wf_poll(peer->worker, peer->cheap_poll && !peer->posts);
+    return wf_turn_takers(peer) > 1 ? wf_turn_pass(peer) : WEFT_OK;
+}
 
 bool wf_nic_takes(const struct wf_access *access);
 int wf_path_nic(struct wf_access *access);
 
 /* For each basic type, the operations that this rank's NIC may take, given the window's hints. */
-void wf_nic_offer(int64_t which_ops, bool same_op, uint16_t ops[WF_BASIC_COUNT]);
+void wf_nic_offer(struct wf_endpoint *endpoint, int64_t which_ops, bool same_op,
+                  uint16_t ops[WF_BASIC_COUNT]);
 
 #endif

@@ -1,69 +1,128 @@
 #include "win/path/post.h"
 
-static int post(struct wf_pending *pending, struct wf_transfer *transfer,
-                const struct wf_atomic *atomic)
+int wf_post_begin(struct wf_access *access)
 {
-    struct wf_peer *peer = pending->peer;
-    struct wf_wait wait = {0};
-    int result = WF_AGAIN;
+    struct wf_undelivered *undelivered = &wf_partner_of(access->peer)->undelivered;
+    const int64_t low = (intptr_t)access->remote.base + access->span.low;
+    const int64_t high = (intptr_t)access->remote.base + access->span.high;
+    int error = wf_pending_begin(access->win, access->peer, false, &access->pending);
 
-    while (result == WF_AGAIN) {
-        if (wf_pending_may_post(peer))
-            result = transfer ? wf_ofi_transfer(transfer) : wf_ofi_atomic(atomic);
-        if (result < 0)
-            wf_peer_fail(peer, WEFT_ERR_PEER, weft_last_error());
-        if ((result < 0 || result == WF_AGAIN) && wf_wait_for(&wait, peer))
-            return peer->error;
+    if (error || !access->source.type)
+        return error;
+    if (!wf_posts_undelivered(access->peer)) {
+        undelivered->atomics = false;
+        undelivered->window = access->win->id;
+        undelivered->low = low;
+        undelivered->high = high;
     }
+    if (undelivered->window != access->win->id)
+        undelivered->window = 0;
+    undelivered->low = wf_min(undelivered->low, low);
+    undelivered->high = wf_max(undelivered->high, high);
+    undelivered->atomics |= access->verb != WF_PUT;
+    undelivered->operations++;
+    access->pending->undelivered = true;
+    return WEFT_OK;
+}
+
+static int post(struct wf_pending *pending, struct wf_transfer *transfer, struct wf_atomic *atomic)
+{
+    int result = wf_link_post(pending->peer, transfer, atomic);
+
+    pending->parts += !result;
+    return result;
+}
+
+int wf_post_transfer(struct wf_access *access, struct wf_transfer *transfer)
+{
+    struct wf_undelivered *undelivered = &wf_partner_of(access->peer)->undelivered;
+    int result = post(access->pending, transfer, NULL);
+
+    if (result)
+        return result;
+    wf_count_post(access->path, transfer->local_count > 1 || transfer->remote_count > 1);
+    if (!transfer->read && wf_traits_of(access)->needs_flush_read) {
+        undelivered->flush_read.due = true;
+        undelivered->flush_read.writes++;
+        undelivered->flush_read.address = (uintptr_t)transfer->remote->iov_base;
+        undelivered->flush_read.key = transfer->key;
+    }
+    return WEFT_OK;
+}
+
+int wf_post_atomic(struct wf_pending *pending, struct wf_atomic *atomic)
+{
+    int result = post(pending, NULL, atomic);
+
     if (!result)
-        wf_pending_posted(pending);
-    wf_engine.stirred = true;
+        wf_count_post(WF_PATH_ATOMIC, false);
     return result;
 }
 
-int wf_post_transfer(struct wf_pending *pending, struct wf_transfer *transfer)
+int wf_post_await(struct wf_pending *pending)
 {
-    struct wf_peer *peer = pending->peer;
-    int result;
+    struct wf_wait wait = {0};
 
-    transfer->peer = peer->contact->address;
-    result = post(pending, transfer, NULL);
-    if (!result && !transfer->read && wf_fabric->delivery == WF_DELIVERY_READ_BEHIND) {
-        peer->read_behind.due = true;
-        peer->read_behind.writes++;
-        peer->read_behind.address = (uintptr_t)transfer->remote->iov_base;
-        peer->read_behind.key = transfer->key;
-    }
-    return result;
+    while (pending->parts > 1 && !pending->peer->error)
+        wf_wait_for(&wait, pending->peer);
+    return wf_peer_check(pending->peer);
 }
 
-int wf_post_atomic(struct wf_pending *pending, const struct wf_atomic *atomic)
+static int post_short_read(struct wf_pending *pending, struct iovec local, uint64_t address,
+                           uint64_t key)
 {
-    return post(pending, NULL, atomic);
-}
-
-int wf_post_read_behind(struct wf_peer *peer)
-{
-    static char ignored;
-    const uint64_t writes = peer->read_behind.writes;
-    const struct iovec local = {&ignored, 1}, remote = {(void *)peer->read_behind.address, 1};
-    struct wf_transfer read = {.key = peer->read_behind.key,
+    const struct iovec remote = {(void *)(uintptr_t)address, local.iov_len};
+    struct wf_transfer read = {.key = key,
                                .local = &local,
                                .remote = &remote,
                                .local_count = 1,
                                .remote_count = 1,
+                               .completion = &pending->completion,
                                .read = true};
-    struct wf_pending *pending;
-    int error = wf_fabric->reads_follow_writes ? WEFT_OK : wf_pending_drain(peer, false);
 
-    if (error || (error = wf_pending_begin(peer, false, &pending)))
+    return post(pending, &read, NULL);
+}
+
+int wf_post_read_word(const weft_win *win, struct wf_peer *peer, uint64_t address, uint64_t key,
+                      uint64_t *word)
+{
+    struct wf_pending *pending;
+    int error = wf_pending_begin(win, peer, true, &pending);
+
+    if (error)
         return error;
+    if (!(error = post_short_read(pending, (struct iovec){word, sizeof *word}, address, key)))
+        error = wf_post_await(pending);
+    wf_pending_release(pending);
+    return error;
+}
+
+bool wf_posts_may_be_overtaken(const struct wf_peer *peer, unsigned order)
+{
+    return wf_posts_undelivered(peer) &&
+           (!order || wf_partner_of(peer)->undelivered.atomics ||
+            (~peer->worker->rma_port->endpoint->traits.order & order));
+}
+
+int wf_post_flush_read(const weft_win *win, struct wf_peer *peer)
+{
+    struct wf_partner *partner = wf_partner_of(peer);
+    struct wf_undelivered *undelivered = &partner->undelivered;
+    const uint64_t writes = undelivered->flush_read.writes;
+    const bool follows = wf_fabric_of(win->context)->traits.order & WF_READS_FOLLOW;
+    struct wf_pending *pending;
+    int error = follows ? WEFT_OK : wf_pending_drain(peer, false);
+
+    if (error || (error = wf_pending_begin(win, peer, false, &pending)))
+        return error;
+    pending->undelivered = true;
+    undelivered->operations++;
     /* Another thread's flush may have got there first, and the memory may be gone since. */
-    read.completion = &pending->completion;
-    if (peer->read_behind.due)
-        error = wf_post_transfer(pending, &read);
-    if (!error && peer->read_behind.writes == writes)
-        peer->read_behind.due = false;
+    if (undelivered->flush_read.due)
+        error = post_short_read(pending, (struct iovec){&undelivered->flush_read.ignored, 1},
+                                undelivered->flush_read.address, undelivered->flush_read.key);
+    if (!error && undelivered->flush_read.writes == writes)
+        undelivered->flush_read.due = false;
     wf_pending_release(pending);
     return error;
 }

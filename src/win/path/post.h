@@ -1,14 +1,40 @@
-/* Posting to the fabric on behalf of an operation, with back-pressure. */
+/* Posting to the fabric on behalf of an operation, and knowing when that has been delivered. */
 #ifndef WF_WIN_PATH_POST_H
 #define WF_WIN_PATH_POST_H
 
-#include "win/link/pending.h"
+#include "win/path/paths.h"
 
-/* Each waits for room. A post that libfabric refuses fails the peer. */
-int wf_post_transfer(struct wf_pending *pending, struct wf_transfer *transfer);
-int wf_post_atomic(struct wf_pending *pending, const struct wf_atomic *atomic);
+static inline const struct wf_traits *wf_traits_of(const struct wf_access *access)
+{
+    return &wf_fabric_of(access->win->context)->traits;
+}
+
+/* Begins the access's pending operation, and notes what it will change. */
+int wf_post_begin(struct wf_access *access);
+
+/* Each waits for room. A post that libfabric refuses fails the peer, unless a buffer is to blame.
+ */
+int wf_post_transfer(struct wf_access *access, struct wf_transfer *transfer);
+int wf_post_atomic(struct wf_pending *pending, struct wf_atomic *atomic);
+
+/* Waits until only the caller's part is left. */
+int wf_post_await(struct wf_pending *pending);
+
+/* Reads a word of a peer's, and waits for it. */
+int wf_post_read_word(const weft_win *win, struct wf_peer *peer, uint64_t address, uint64_t key,
+                      uint64_t *word);
+
+static inline bool wf_posts_undelivered(const struct wf_peer *peer)
+{
+    const struct wf_undelivered *undelivered = &wf_partner_of(peer)->undelivered;
+
+    return undelivered->operations || undelivered->flush_read.due;
+}
+
+/* Whether an operation could overtake them, if the provider keeps `order` for it. */
+bool wf_posts_may_be_overtaken(const struct wf_peer *peer, unsigned order);
 
 /* Where a write's completion does not mean delivery, posts the read whose completion does. */
-int wf_post_read_behind(struct wf_peer *peer);
+int wf_post_flush_read(const weft_win *win, struct wf_peer *peer);
 
 #endif

@@ -33,21 +33,59 @@ int wf_check_not_exposing(const weft_win *win, const char *action)
     return wf_fail(WEFT_ERR_SYNC, "cannot %s while a post awaits its wait", action);
 }
 
+void wf_settle(const weft_win *win, int rank)
+{
+    struct wf_context *first = wf_process.contexts[0];
+    weft_win *deferring;
+    int error;
+
+    if (!wf_is_first_locker())
+        return;
+    wf_enter(&first->worker, (struct wf_call){"Win_lock", first->deferral.win});
+    deferring = first->worker.call.subject = first->deferral.win;
+    if (deferring && !(deferring == win && first->deferral.rank == rank) &&
+        (error = wf_deferred_acquire(deferring, false)))
+        wf_window_fault(deferring, error, weft_last_error());
+    wf_leave(&first->worker);
+}
+
 static int await_post(weft_win *win, int rank)
 {
     struct wf_target *target = &win->targets[rank];
     struct wf_wait wait = {0};
+    int result = WEFT_OK;
 
     /* Another thread may be waiting too, and take the post first. */
-    while (wf_state(target) & WF_AWAITED) {
-        int error;
-
-        if (wf_signal_take_post(win, rank))
+    while (result >= 0 && (wf_state(target) & WF_AWAITED)) {
+        if (win->signal_scheme->take_post(win, rank))
             wf_state_change(target, WF_OPEN, WF_AWAITED);
-        else if ((error = wf_watch(win, &wait, &rank, 1)))
-            return error;
+        else if ((result = wf_watch(win, &wait, &rank, 1)) == WF_AGAIN)
+            wf_wait_tell(wf_worker_of(win), &wait, "the post of rank %d%s",
+                         wf_contact_of(win, rank)->world_rank,
+                         wf_health_remark(wf_peer_of(win, rank)));
     }
-    return WEFT_OK;
+    return result < 0 ? result : WEFT_OK;
+}
+
+void wf_await_locker(const weft_win *win, int rank)
+{
+    struct wf_wait wait = {0};
+
+    while (win->epoch == WF_EPOCH_LOCK && (wf_state(&win->targets[rank]) & WF_AWAITED))
+        wf_wait_turn(wf_worker_of(win), &wait);
+}
+
+static int await_lock(weft_win *win, int rank)
+{
+    wf_await_locker(win, rank);
+    if (wf_deferred(win, rank))
+        return wf_deferred_acquire(win, false);
+    if (wf_state(&win->targets[rank]) & WF_OPEN)
+        return WEFT_OK;
+    if (!(wf_state(&win->targets[rank]) & WF_LOCKED))
+        return wf_fail(WEFT_ERR_SYNC, "another thread has begun or ended the epoch on rank %d",
+                       rank);
+    return win->lock_scheme->acquire(win, rank, false);
 }
 
 int wf_epoch_open(weft_win *win, int rank)
@@ -55,7 +93,7 @@ int wf_epoch_open(weft_win *win, int rank)
     if (win->epoch == WF_EPOCH_START)
         return await_post(win, rank);
     if (win->epoch != WF_EPOCH_FENCE)
-        return wf_lock_acquire(win, rank);
+        return await_lock(win, rank);
     wf_epoch_set(win, WF_EPOCH_FENCE, WF_OPEN);
     return WEFT_OK;
 }
@@ -64,19 +102,19 @@ static int fence(weft_win *win, int asserts)
 {
     const int idle = WEFT_MODE_NOPRECEDE | WEFT_MODE_NOSUCCEED;
     /* Between two ranks the signal follows the data down one link, so nothing need confirm it. */
-    int error = wf_flush_listed(win, win->ranks == 2 ? WF_FLUSH_POSTS : WF_FLUSH_ALL);
+    int error = wf_deliver_listed(win, win->ranks == 2 ? WF_FLUSH_POSTS : WF_FLUSH_ALL);
 
     /* Others will wait for this rank in the barrier that it is about to skip. */
     if (error)
-        wf_check_ranks(win, win->control, win->dirty.at, win->dirty.count);
+        wf_check_ranks(win, win->dirty.at, win->dirty.count);
     /* Programs order their loads and stores on a shared window by fences, whatever they assert. */
     if (!error && ((asserts & idle) != idle || win->flavor == WF_FLAVOR_SHARED))
-        error = wf_barrier(win, WF_BARRIER_PLAIN);
+        error = wf_barrier(win, WF_BARRIER_PLAIN, NULL, NULL);
     if (error || (asserts & WEFT_MODE_NOSUCCEED))
         wf_epoch_set(win, WF_EPOCH_NONE, 0);
     else
         wf_epoch_set(win, WF_EPOCH_FENCE, WF_AWAITED);
-    return error;
+    return error ? error : wf_window_take_fault(win);
 }
 
 int weft_win_fence(weft_win *win, int asserts)
@@ -87,11 +125,10 @@ int weft_win_fence(weft_win *win, int asserts)
 
     if ((error = wf_check_window(win)) || (error = wf_check_asserts(asserts, allowed, "a fence")))
         return error;
-    wf_enter();
+    wf_call_begin(win, "Win_fence", -1);
     if (win->epoch != WF_EPOCH_FENCE)
         error = wf_check_no_epoch(win, "fence");
     if (!error && !(error = wf_check_not_exposing(win, "fence")))
         error = fence(win, asserts);
-    wf_leave();
-    return error;
+    return wf_call_end(win, error);
 }

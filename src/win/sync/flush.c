@@ -2,19 +2,7 @@
 #include "win/sync/sync.h"
 
 #include "base/spin.h"
-#include "win/link/pending.h"
 #include "win/path/post.h"
-
-int wf_list_dirty(weft_win *win, int rank)
-{
-    int error = wf_ranks_add(&win->dirty, rank);
-
-    if (error)
-        return error;
-    wf_state_change(&win->targets[rank], WF_DIRTY | WF_LISTED, 0);
-    atomic_store_explicit(&win->listed, true, memory_order_relaxed);
-    return WEFT_OK;
-}
 
 /* Sets off what the flush will wait for. */
 static int begin(weft_win *win, int rank, enum wf_flush depth)
@@ -25,33 +13,56 @@ static int begin(weft_win *win, int rank, enum wf_flush depth)
         wf_link_ask(peer);
     else if (depth == WF_FLUSH_BUFFERS)
         wf_link_send(peer);
-    return depth != WF_FLUSH_BUFFERS && peer->read_behind.due ? wf_post_read_behind(peer) : WEFT_OK;
+    return depth != WF_FLUSH_BUFFERS && wf_partner_of(peer)->undelivered.flush_read.due
+               ? wf_post_flush_read(win, peer)
+               : WEFT_OK;
 }
 
+/* Another thread's lock is its own business, unless operations are waiting for it. */
 static int settle_lock(weft_win *win, int rank, enum wf_flush depth)
 {
-    if (wf_deferred(win, rank) && (depth != WF_FLUSH_BUFFERS || wf_deferred_has_results()))
-        return wf_lock_acquire(win, rank);
-    /* Only wait: the thread that is acquiring may have unlocked by the time this one looks. */
-    wf_lock_await_others(&win->targets[rank]);
-    return win->lost_operations ? wf_fail_death(win, atomic_load(&win->control->dead)) : WEFT_OK;
+    if (!wf_deferred(win, rank)) {
+        wf_await_locker(win, rank);
+        return WEFT_OK;
+    }
+    if (depth == WF_FLUSH_BUFFERS ? !wf_deferred_has_results(win)
+                                  : !wf_is_first_locker() && !win->context->deferral.riders.length)
+        return WEFT_OK;
+    return wf_deferred_acquire(win, false);
+}
+
+void wf_note_released(weft_win *win, int rank)
+{
+    struct wf_peer *peer = wf_peer_of(win, rank);
+
+    wf_partner_of(peer)->released = peer->out.written;
+    if (wf_posts_may_be_overtaken(peer, WF_WRITES_FOLLOW | WF_SENDS_FOLLOW))
+        wf_state_change(&win->targets[rank], WF_UNORDERED, 0);
+}
+
+/* Another thread may have issued more meanwhile, and its own flush must not be cut short. */
+static bool is_done(const weft_win *win, int rank, const struct wf_peer *peer, enum wf_flush depth)
+{
+    return !wf_turn_takers(peer) && wf_list_empty(&wf_partner_of(peer)->operations.pending) &&
+           !wf_posts_undelivered(peer) &&
+           (peer->out.applied >= peer->out.written || depth == WF_FLUSH_POSTS) &&
+           !wf_deferred(win, rank) && !(wf_state(&win->targets[rank]) & WF_AWAITED);
 }
 
 static int finish(weft_win *win, int rank, enum wf_flush depth)
 {
     struct wf_peer *peer = wf_peer_of(win, rank);
-    uint64_t written = peer->written;
+    const uint64_t written = peer->out.written;
     int error;
 
     if ((error = settle_lock(win, rank, depth)) ||
         (error = wf_pending_drain(peer, depth == WF_FLUSH_BUFFERS)) ||
         (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, written))))
         return error;
-    /* Another thread may have issued more meanwhile, and its own flush must not be cut short. */
-    if (!peer->issuing && wf_list_empty(&peer->pending) && !peer->read_behind.due &&
-        (peer->applied >= peer->written || depth == WF_FLUSH_POSTS) && !wf_deferred(win, rank) &&
-        !(wf_state(&win->targets[rank]) & WF_ACQUIRING))
-        wf_state_change(&win->targets[rank], 0, WF_DIRTY);
+    if (is_done(win, rank, peer, depth))
+        wf_state_change(&win->targets[rank], 0, WF_DIRTY | WF_UNORDERED);
+    else if (depth == WF_FLUSH_BUFFERS)
+        wf_note_released(win, rank);
     return WEFT_OK;
 }
 
@@ -82,7 +93,7 @@ static void unlist_clean(weft_win *win)
     atomic_store_explicit(&win->listed, kept > 0, memory_order_release);
 }
 
-int wf_flush_listed(weft_win *win, enum wf_flush depth)
+int wf_deliver_listed(weft_win *win, enum wf_flush depth)
 {
     const int count = win->dirty.count;
     int error = WEFT_OK;
@@ -104,11 +115,19 @@ int wf_flush_listed(weft_win *win, enum wf_flush depth)
     return error;
 }
 
+int wf_flush_listed(weft_win *win, enum wf_flush depth)
+{
+    int error = wf_deliver_listed(win, depth);
+
+    return error ? error : wf_window_take_fault(win);
+}
+
 int wf_be_courteous(weft_win *win)
 {
-    atomic_store_explicit(&win->until_courtesy, wf_engine.has_helper ? 4096 : 64,
+    atomic_store_explicit(&win->until_courtesy, wf_worker_of(win)->has_helper ? 4096 : 64,
                           memory_order_relaxed);
-    wf_courtesy();
+    wf_drive_others(NULL);
+    wf_yield(wf_worker_of(win));
     return WEFT_OK;
 }
 
@@ -128,9 +147,10 @@ static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
         return error;
     if (!(wf_state_in_epoch(win, &win->targets[rank]) & WF_LOCKED))
         return wf_fail(WEFT_ERR_SYNC, "cannot flush rank %d outside a lock's epoch", rank);
-    wf_enter();
+    wf_call_begin(win, depth == WF_FLUSH_ALL ? "Win_flush" : "Win_flush_local", rank);
+    wf_lock_needed(win->context);
     error = wf_flush(win, rank, depth);
-    wf_leave();
+    error = wf_call_end(win, error ? error : wf_window_take_fault(win));
     return error ? error : order_memory(win, depth);
 }
 
@@ -142,9 +162,9 @@ static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
         return error;
     if (!atomic_load(&win->passive))
         return wf_fail(WEFT_ERR_SYNC, "cannot flush outside a lock's epoch");
-    wf_enter();
-    error = wf_flush_listed(win, depth);
-    wf_leave();
+    wf_call_begin(win, depth == WF_FLUSH_ALL ? "Win_flush_all" : "Win_flush_local_all", -1);
+    wf_lock_needed(win->context);
+    error = wf_call_end(win, wf_flush_listed(win, depth));
     return error ? error : order_memory(win, depth);
 }
 
@@ -188,7 +208,7 @@ int weft_win_sync(weft_win *win)
 
     if (error)
         return error;
-    /* What the helper thread has stored is released with the engine's lock. */
-    (void)atomic_load_explicit(&wf_engine.locked, memory_order_acquire);
+    /* What the helper thread has stored is released with the worker's lock. */
+    (void)atomic_load_explicit(&wf_worker_of(win)->lock.locked, memory_order_acquire);
     return order_memory(win, WF_FLUSH_ALL);
 }

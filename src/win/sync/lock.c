@@ -3,11 +3,22 @@
 
 #include "base/spin.h"
 
-static int check_may_lock(const weft_win *win, const char *action)
+/* The hint speaks of a rank's own memory, so it forbids other locks only if every rank gave it. */
+static int check_may_lock(const weft_win *win, int rank, const char *action)
 {
-    if (win->hints.no_locks)
+    if (WF_UNLIKELY(win->hints.no_locks) && (win->never_locked || rank == win->rank))
         return wf_fail(WEFT_ERR_SYNC, "cannot %s a window that has the hint no_locks", action);
-    return wf_check_no_epoch(win, action);
+    return win->epoch == WF_EPOCH_LOCK && rank >= 0 ? WEFT_OK : wf_check_no_epoch(win, action);
+}
+
+/* Between threads that both lock, a lock that is put off could be needed without Weft's knowing. */
+static WF_NOINLINE void note_locker(void)
+{
+    const void *none = NULL;
+
+    if (!wf_process.several_lockers &&
+        !atomic_compare_exchange_strong(&wf_process.locker, &none, __builtin_thread_pointer()))
+        wf_process.several_lockers = true;
 }
 
 static void forget_lock(weft_win *win, int rank)
@@ -20,9 +31,9 @@ static void forget_lock(weft_win *win, int rank)
 static int lock(weft_win *win, enum weft_lock kind, int rank, int asserts)
 {
     struct wf_target *target = &win->targets[rank];
-    int error;
+    int error = check_may_lock(win, rank, "lock");
 
-    if (win->epoch != WF_EPOCH_LOCK && (error = check_may_lock(win, "lock")))
+    if (error)
         return error;
     if (wf_state(target) & WF_LOCKED)
         return wf_fail(WEFT_ERR_SYNC, "this rank has locked rank %d already", rank);
@@ -32,8 +43,8 @@ static int lock(weft_win *win, enum weft_lock kind, int rank, int asserts)
     wf_state_change(target,
                     WF_LOCKED | (kind == WEFT_LOCK_EXCLUSIVE ? WF_EXCLUSIVE : 0) |
                         (asserts & WEFT_MODE_NOCHECK ? WF_OPEN : 0),
-                    WF_DIRTY);
-    error = asserts & WEFT_MODE_NOCHECK ? WEFT_OK : wf_lock_begin(win, rank);
+                    WF_DIRTY | WF_UNORDERED);
+    error = asserts & WEFT_MODE_NOCHECK ? WEFT_OK : win->lock_scheme->acquire(win, rank, true);
     if (error)
         forget_lock(win, rank);
     return error;
@@ -51,60 +62,72 @@ int weft_win_lock(weft_win *win, enum weft_lock kind, int rank, int asserts)
                        (int)kind);
     if (rank == WEFT_PROC_NULL)
         return WEFT_OK;
-    wf_enter();
-    error = lock(win, kind, rank, asserts);
-    wf_leave();
-    return error;
+    if (WF_UNLIKELY(!wf_is_first_locker()))
+        note_locker();
+    wf_call_begin(win, "Win_lock", rank);
+    return wf_call_end(win, lock(win, kind, rank, asserts));
+}
+
+static WF_NOINLINE int flush_and_release(weft_win *win, int rank)
+{
+    struct wf_target *target = &win->targets[rank];
+    struct wf_peer *peer = wf_peer_of(win, rank);
+    uint64_t written;
+    bool follows;
+    int error, result = WEFT_OK;
+
+    wf_lock_needed(win->context);
+    wf_await_locker(win, rank);
+    if (wf_deferred(win, rank)) {
+        error = wf_deferred_acquire(win, true);
+        wf_state_change(target, 0, WF_DIRTY);
+        return error ? error : wf_window_take_fault(win);
+    }
+    /* If the release follows the messages, one acknowledgement covers both. */
+    follows = win->lock_scheme->release_follows_messages &&
+              (wf_state(target) & (WF_HELD | WF_NEAR | WF_DIRTY)) == (WF_HELD | WF_DIRTY);
+    error = wf_flush(win, rank, follows ? WF_FLUSH_POSTS : WF_FLUSH_ALL);
+    written = peer->out.written;
+    wf_full_fence();
+    if (wf_state(target) & WF_HELD)
+        result = win->lock_scheme->release(win, rank);
+    if (!result && follows)
+        result = wf_link_confirm(peer, written);
+    return error ? error : result ? result : wf_window_take_fault(win);
 }
 
 int weft_win_unlock(weft_win *win, int rank)
 {
     int error = wf_check_rank(win, rank);
+    uint32_t state;
 
     if (error || rank == WEFT_PROC_NULL)
         return error;
-    wf_enter();
-    if (wf_state(&win->targets[rank]) & WF_LOCKED) {
-        error = wf_lock_release(win, rank);
-        forget_lock(win, rank);
-    } else {
-        error = wf_fail(WEFT_ERR_SYNC, "this rank holds no lock of its own on rank %d", rank);
-    }
-    wf_leave();
-    return error ? error : wf_tick(win);
+    wf_call_begin(win, "Win_unlock", rank);
+    state = wf_state(&win->targets[rank]);
+    if (!(state & WF_LOCKED))
+        return wf_call_end(
+            win, wf_fail(WEFT_ERR_SYNC, "this rank holds no lock of its own on rank %d", rank));
+    error = (state & (WF_NEAR | WF_HELD | WF_DIRTY)) == (WF_NEAR | WF_HELD)
+                ? win->lock_scheme->release(win, rank)
+                : flush_and_release(win, rank);
+    forget_lock(win, rank);
+    return wf_call_end(win, error) ? error : wf_tick(win);
 }
 
-static int unlock_all(weft_win *win)
-{
-    int error = wf_flush_listed(win, WF_FLUSH_ALL);
-
-    wf_full_fence();
-    for (int i = 0; i < win->accessed.count; i++) {
-        int rank = win->accessed.at[i], result = wf_lock_release(win, rank);
-
-        wf_state_change(&win->targets[rank], 0, WF_OPEN | WF_HELD);
-        error = result ? result : error;
-    }
-    win->accessed.count = 0;
-    wf_epoch_set(win, WF_EPOCH_NONE, 0);
-    return error;
-}
-
-/* Near ranks are locked now, since loads and stores may follow; far ones when first reached. */
 static int lock_all(weft_win *win, int asserts)
 {
-    int error = check_may_lock(win, "lock_all");
+    int error = check_may_lock(win, WEFT_PROC_NULL, "lock_all");
 
     if (error)
         return error;
-    wf_epoch_set(win, WF_EPOCH_LOCK_ALL, WF_LOCKED | (asserts & WEFT_MODE_NOCHECK ? WF_OPEN : 0));
-    if (asserts & WEFT_MODE_NOCHECK)
-        return WEFT_OK;
-    error = wf_deferred_settle();
-    for (int i = 0; i < win->near.count && !error; i++)
-        error = wf_lock_acquire(win, win->near.at[i]);
+    wf_epoch_set(win, WF_EPOCH_LOCK_ALL, WF_LOCKED);
+    win->holds_all =
+        !(asserts & WEFT_MODE_NOCHECK) && !(error = win->lock_scheme->acquire_all(win));
     if (error)
-        unlock_all(win);
+        wf_epoch_set(win, WF_EPOCH_NONE, 0);
+    else
+        wf_epoch_set(win, WF_EPOCH_LOCK_ALL, WF_LOCKED | WF_OPEN);
     return error;
 }
 
@@ -115,10 +138,24 @@ int weft_win_lock_all(weft_win *win, int asserts)
     if ((error = wf_check_window(win)) ||
         (error = wf_check_asserts(asserts, WEFT_MODE_NOCHECK, "lock_all")))
         return error;
-    wf_enter();
-    error = lock_all(win, asserts);
-    wf_leave();
-    return error;
+    if (WF_UNLIKELY(!wf_is_first_locker()))
+        note_locker();
+    wf_call_begin(win, "Win_lock_all", -1);
+    return wf_call_end(win, lock_all(win, asserts));
+}
+
+static int unlock_all(weft_win *win)
+{
+    int error, result = WEFT_OK;
+
+    if (win->epoch != WF_EPOCH_LOCK_ALL)
+        return wf_fail(WEFT_ERR_SYNC, "there is no lock_all to unlock");
+    error = wf_flush_listed(win, WF_FLUSH_ALL);
+    wf_full_fence();
+    if (win->holds_all)
+        result = win->lock_scheme->release_all(win);
+    wf_epoch_set(win, WF_EPOCH_NONE, 0);
+    return result ? result : error;
 }
 
 int weft_win_unlock_all(weft_win *win)
@@ -127,10 +164,7 @@ int weft_win_unlock_all(weft_win *win)
 
     if (error)
         return error;
-    wf_enter();
-    error = win->epoch == WF_EPOCH_LOCK_ALL
-                ? unlock_all(win)
-                : wf_fail(WEFT_ERR_SYNC, "there is no lock_all to unlock");
-    wf_leave();
+    wf_call_begin(win, "Win_unlock_all", -1);
+    error = wf_call_end(win, unlock_all(win));
     return error ? error : wf_tick(win);
 }

@@ -1,12 +1,7 @@
 /* Post, start, complete, wait and test. A start waits for a post only when it has to. */
 #include "win/sync/sync.h"
 
-#include <stdlib.h>
-
-static int by_value(const void *left, const void *right)
-{
-    return *(const int *)left - *(const int *)right;
-}
+#include <string.h>
 
 static int take_group(const weft_win *win, const int *ranks, int count, struct wf_ranks *group)
 {
@@ -25,7 +20,7 @@ static int take_group(const weft_win *win, const int *ranks, int count, struct w
         ascending &= !i || ranks[i - 1] < ranks[i];
     }
     if (!ascending)
-        qsort(group->at, (size_t)count, sizeof *group->at, by_value);
+        qsort(group->at, (size_t)count, sizeof *group->at, wf_ranks_compare);
     for (int i = 1; i < count; i++)
         if (group->at[i - 1] == group->at[i])
             return wf_fail(WEFT_ERR_RANK, "rank %d is in the group twice", group->at[i]);
@@ -35,13 +30,23 @@ static int take_group(const weft_win *win, const int *ranks, int count, struct w
 
 static int post(weft_win *win, int asserts)
 {
-    int error = WEFT_OK;
+    int error = wf_ranks_reserve(&win->completed, win->exposed_to.count);
 
+    if (error)
+        return error;
+    for (int i = 0; i < win->exposed_to.count; i++) {
+        const struct wf_target *target = &win->targets[win->exposed_to.at[i]];
+
+        win->completed.at[i] = false;
+        if (wf_state(target) & WF_NEAR)
+            atomic_store_explicit(&wf_neighbour(win, win->control, target->control)->completed, 0,
+                                  memory_order_relaxed);
+    }
     win->exposing = true;
     win->exposure_wait = (struct wf_wait){0};
     win->completes += (uint32_t)win->exposed_to.count;
     for (int i = 0; i < win->exposed_to.count && !(asserts & WEFT_MODE_NOCHECK); i++) {
-        int result = wf_signal_send(win, win->exposed_to.at[i], WF_SIGNAL_POST, false);
+        int result = win->signal_scheme->send(win, win->exposed_to.at[i], WF_SIGNAL_POST, false);
 
         error = result ? result : error;
     }
@@ -56,12 +61,11 @@ int weft_win_post(weft_win *win, const int *ranks, int count, int asserts)
 
     if ((error = wf_check_window(win)) || (error = wf_check_asserts(asserts, allowed, "a post")))
         return error;
-    wf_enter();
+    wf_call_begin(win, "Win_post", -1);
     if (!(error = wf_check_not_exposing(win, "post")) &&
         !(error = take_group(win, ranks, count, &win->exposed_to)))
         error = post(win, asserts);
-    wf_leave();
-    return error;
+    return wf_call_end(win, error);
 }
 
 static void end_access(weft_win *win)
@@ -97,12 +101,11 @@ int weft_win_start(weft_win *win, const int *ranks, int count, int asserts)
     if ((error = wf_check_window(win)) ||
         (error = wf_check_asserts(asserts, WEFT_MODE_NOCHECK, "a start")))
         return error;
-    wf_enter();
+    wf_call_begin(win, "Win_start", -1);
     if (!(error = wf_check_no_epoch(win, "start")) &&
         !(error = take_group(win, ranks, count, &win->accessed)))
         error = start(win, asserts);
-    wf_leave();
-    return error;
+    return wf_call_end(win, error);
 }
 
 /* Even an untouched target must have posted, or it would count the signal in an earlier epoch. */
@@ -114,7 +117,7 @@ static int complete(weft_win *win)
         int rank = win->accessed.at[i], result = wf_epoch_open(win, rank);
 
         if (!result)
-            result = wf_signal_send(win, rank, WF_SIGNAL_COMPLETE, false);
+            result = win->signal_scheme->send(win, rank, WF_SIGNAL_COMPLETE, false);
         error = result ? result : error;
     }
     end_access(win);
@@ -127,11 +130,38 @@ int weft_win_complete(weft_win *win)
 
     if (error)
         return error;
-    wf_enter();
+    wf_call_begin(win, "Win_complete", -1);
     error = win->epoch == WF_EPOCH_START ? complete(win)
                                          : wf_fail(WEFT_ERR_SYNC, "there is no start to complete");
-    wf_leave();
-    return error;
+    return wf_call_end(win, error);
+}
+
+static bool has_completed(const weft_win *win, int index)
+{
+    const struct wf_target *target = &win->targets[win->exposed_to.at[index]];
+
+    return win->completed.at[index] ||
+           ((wf_state(target) & WF_NEAR) &&
+            wf_neighbour(win, win->control, target->control)->completed);
+}
+
+static int tell_of_missing(weft_win *win)
+{
+    enum { NAMED = 6 };
+    char names[NAMED * 16 + 1] = "";
+    int missing = 0;
+
+    for (int i = 0; i < win->exposed_to.count; i++) {
+        const size_t used = strlen(names);
+
+        if (!has_completed(win, i) && missing++ < NAMED)
+            snprintf(names + used, sizeof names - used, "%srank %d", used ? ", " : "",
+                     wf_contact_of(win, win->exposed_to.at[i])->world_rank);
+    }
+    if (missing)
+        wf_wait_tell(wf_worker_of(win), &win->exposure_wait, "the complete of %s%s", names,
+                     missing > NAMED ? " and others" : "");
+    return WEFT_OK;
 }
 
 static int end_exposure(weft_win *win, bool block, int *done)
@@ -140,7 +170,7 @@ static int end_exposure(weft_win *win, bool block, int *done)
 
     if (error)
         return error;
-    wf_enter();
+    wf_call_begin(win, block ? "Win_wait" : "Win_test", -1);
     if (!win->exposing)
         error = wf_fail(WEFT_ERR_SYNC, "there is no post to wait for");
     for (bool again = true; !error; again = block) {
@@ -148,11 +178,12 @@ static int end_exposure(weft_win *win, bool block, int *done)
         if (*done || !again)
             break;
         error = wf_watch(win, &win->exposure_wait, win->exposed_to.at, win->exposed_to.count);
+        if (error == WF_AGAIN)
+            error = tell_of_missing(win);
     }
     if (error || *done)
         win->exposing = false;
-    wf_leave();
-    return error;
+    return wf_call_end(win, error);
 }
 
 int weft_win_wait(weft_win *win)

@@ -1,0 +1,50 @@
+/*
+ * A spin lock for short work. Whoever comes first takes it, which is fastest, until a thread has
+ * waited long: the lock then goes to such threads alone, in the order that they came.
+ */
+#ifndef WF_BASE_MUTEX_H
+#define WF_BASE_MUTEX_H
+
+#include "base/util.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Starts all zero. */
+struct wf_mutex {
+    atomic_bool locked;
+    atomic_uint contenders, starving;
+    atomic_uint next_ticket, serving;
+};
+
+void wf_mutex_wait(struct wf_mutex *mutex);
+
+/* Passes those who starve, so it must not be a caller's only way in a loop. */
+static inline bool wf_mutex_seize(struct wf_mutex *mutex)
+{
+    return !atomic_exchange_explicit(&mutex->locked, true, memory_order_acquire);
+}
+
+static inline bool wf_mutex_try(struct wf_mutex *mutex)
+{
+    return !atomic_load_explicit(&mutex->starving, memory_order_relaxed) && wf_mutex_seize(mutex);
+}
+
+static inline void wf_mutex_lock(struct wf_mutex *mutex)
+{
+    if (WF_UNLIKELY(!wf_mutex_try(mutex)))
+        wf_mutex_wait(mutex);
+}
+
+static inline void wf_mutex_unlock(struct wf_mutex *mutex)
+{
+    wf_assert(mutex->locked);
+    atomic_store_explicit(&mutex->locked, false, memory_order_release);
+}
+
+static inline bool wf_mutex_contended(const struct wf_mutex *mutex)
+{
+    return atomic_load_explicit(&mutex->contenders, memory_order_relaxed);
+}
+
+#endif

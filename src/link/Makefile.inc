@@ -1,0 +1,13 @@
+libweft_core_la_SOURCES += \
+	src/link/health.c \
+	src/link/helper.c \
+	src/link/link.h \
+	src/link/peer.c src/link/peer.h \
+	src/link/port.c \
+	src/link/post.c \
+	src/link/receive.c \
+	src/link/replies.c \
+	src/link/send.c \
+	src/link/wait.c src/link/wait.h \
+	src/link/wire.h \
+	src/link/worker.c src/link/worker.h

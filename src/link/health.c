@@ -1,0 +1,153 @@
+/* Tells a dead peer from a slow one. Only those that someone is waiting for are looked at. */
+#include "link/link.h"
+
+#include "base/settings.h"
+
+/* A peer that answers, after the endpoint has reported a loss, gets only this long to catch up. */
+#define LOSS_NS (5 * WF_SECOND)
+
+static int64_t an_eighth(int64_t period, int64_t limit)
+{
+    return limit ? wf_min(period, limit / 8) : period;
+}
+
+int64_t wf_health_period(void)
+{
+    const struct wf_settings *settings = wf_settings();
+
+    return wf_max(an_eighth(an_eighth(WF_SECOND / 4, settings->timeout), settings->warn_after),
+                  WF_MILLISECOND);
+}
+
+void wf_health_reassure(struct wf_peer *peer)
+{
+    int64_t now = wf_now();
+
+    if (now - peer->health.reassured < wf_health_period())
+        return;
+    peer->health.reassured = now;
+    wf_link_pong(peer);
+}
+
+const char *wf_health_remark(const struct wf_peer *peer)
+{
+    if (peer->health.silent_checks > 2 && !peer->health.answered)
+        return peer->contact->has_helper ? ", which does not answer: it may be stopped"
+                                         : ", which is not in Weft and has no helper thread";
+    return peer->health.busy && !peer->posts ? ", which is alive but held up" : "";
+}
+
+/* Whether either side is behind the other's messages and has stood still since the last check. */
+static bool has_gap(const struct wf_peer *peer)
+{
+    const struct wf_health *health = &peer->health;
+    const uint64_t sent = peer->out.opened - (peer->out.open != NULL);
+
+    if (peer->posts || health->busy || !wf_list_empty(&peer->in.held_up))
+        return false;
+    return (peer->out.applied < sent && peer->out.applied == health->applied_at_check) ||
+           (peer->in.received < peer->in.announced &&
+            peer->in.received == health->received_at_check);
+}
+
+static bool has_ended(const struct wf_peer *peer)
+{
+    for (size_t i = 0; i < WF_PORTS_MAX; i++) {
+        struct wf_endpoint *endpoint = peer->worker->ports[i].endpoint;
+
+        if (peer->contact->chunk_max[i] && endpoint->ops->has_ended &&
+            endpoint->ops->has_ended(endpoint, peer->contact->addresses[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A connection that breaks takes injected messages with it, and is then dialled for ever. */
+static bool is_cut_off(struct wf_peer *peer)
+{
+    const struct wf_endpoint *endpoint = peer->port->endpoint;
+    struct wf_health *health = &peer->health;
+    const bool refused = peer->out.ping_due && health->connected &&
+                         endpoint->traits.queues_freely && !endpoint->ops->in_flight(endpoint);
+
+    health->refused_checks = refused ? health->refused_checks + 1 : 0;
+    return health->refused_checks > 4;
+}
+
+static void measure_silence(struct wf_peer *peer, int64_t elapsed)
+{
+    struct wf_health *health = &peer->health;
+
+    /* A peer that answers but has lost a message, or whose message is lost, never catches up. */
+    if (health->heard && !has_gap(peer)) {
+        health->silence = 0;
+        health->silent_checks = 0;
+        health->answered = false;
+    } else if (health->silent_checks) {
+        health->silence += elapsed;
+        if (health->heard || !(health->silent_checks & (health->silent_checks - 1)))
+            health->answered = health->heard;
+    }
+    health->heard = false;
+    health->applied_at_check = peer->out.applied;
+    health->received_at_check = peer->in.received;
+}
+
+static void judge_silence(struct wf_peer *peer)
+{
+    const struct wf_health *health = &peer->health;
+    const int64_t timeout = wf_settings()->timeout;
+    char cause[256];
+
+    if (health->answered && *peer->port->mishap && health->silence > LOSS_NS) {
+        snprintf(cause, sizeof cause, "a message to or from it went missing: %s",
+                 peer->port->mishap);
+        wf_peer_fail(peer, WEFT_ERR_FABRIC, cause);
+    } else if (peer->contact->has_helper && timeout && health->silence > timeout) {
+        snprintf(cause, sizeof cause, "%s for %.1f s, longer than WEFT_TIMEOUT",
+                 health->answered ? "a message to or from it went missing" : "it was silent",
+                 (double)health->silence / WF_SECOND);
+        wf_peer_fail(peer, WEFT_ERR_PEER, cause);
+    }
+}
+
+/*
+ * Ever more seldom, since pings pile up at a rank that is stopped or computes with no helper. Where
+ * the kernel holds them, they go on, as only a send finds out that a connection has broken.
+ */
+static bool ping_is_due(const struct wf_peer *peer)
+{
+    const unsigned checks = peer->health.silent_checks;
+
+    return !(checks & (checks - 1)) ||
+           (peer->port->endpoint->traits.queues_freely && checks % 8 == 0);
+}
+
+void wf_health_check(struct wf_peer *peer)
+{
+    struct wf_health *health = &peer->health;
+    const int64_t now = wf_now(), period = wf_health_period(), elapsed = now - health->checked;
+
+    if (peer->error || peer->contact->id == peer->worker->id || elapsed < period / 2)
+        return;
+    health->checked = now;
+    if (has_ended(peer)) {
+        /* Its last words may still be on their way, so only the next check gives up on it. */
+        if (health->ended)
+            wf_peer_fail(peer, WEFT_ERR_PEER, "its process has ended");
+        health->ended = true;
+        return;
+    }
+    if (!peer->port)
+        return;
+    if (is_cut_off(peer))
+        wf_peer_fail(peer, WEFT_ERR_PEER, "the connection to it has broken");
+    /* Time in which this process was stopped, or not listening, does not count. */
+    measure_silence(peer, wf_min(elapsed, 2 * period));
+    judge_silence(peer);
+    if (!peer->error && ping_is_due(peer)) {
+        peer->out.ping_due = true;
+        wf_link_attend(peer);
+    }
+    health->silent_checks++;
+}

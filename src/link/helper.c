@@ -1,0 +1,185 @@
+/*
+ * The thread that serves other ranks while the application computes. While the application polls
+ * it only dozes by the clock, since sleeping on the descriptors would wake it for every message.
+ */
+#include "link/worker.h"
+
+#include "base/error.h"
+#include "base/settings.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    DOZE_NS = WF_MILLISECOND,
+    SHORTEST_NAP_NS = 20000,
+    LONGEST_NAP_NS = 4 * WF_MILLISECOND,
+    ROUNDS = 64, /* of polling, before the lock is offered to the application */
+};
+
+enum { ALARM, REQUESTS, ENDPOINTS };
+
+struct helper {
+    struct wf_worker *worker;
+    struct pollfd watched[ENDPOINTS + WF_PORTS_MAX * WF_SLEEP_MAX];
+    size_t count;
+    int64_t nap;
+    unsigned polls_seen;
+};
+
+void wf_helper_wake(struct wf_worker *worker)
+{
+    worker->watching = false;
+    eventfd_write(worker->helper.alarm, 1);
+}
+
+/* Returns whether the application raised the alarm. A negative time is for ever. */
+static bool rest(struct helper *helper, int64_t nanoseconds, size_t descriptors)
+{
+    struct wf_worker *worker = helper->worker;
+    struct pollfd *watched = helper->watched;
+    const struct timespec limit = {.tv_nsec = nanoseconds};
+    eventfd_t count;
+
+    watched[ALARM] = (struct pollfd){.fd = worker->helper.alarm, .events = POLLIN};
+    watched[REQUESTS] = (struct pollfd){.fd = worker->requests, .events = POLLIN};
+    ppoll(watched, descriptors, nanoseconds < 0 ? NULL : &limit, NULL);
+    if (watched[REQUESTS].revents) {
+        wf_enter(worker, (struct wf_call){0});
+        worker->handlers->answer_requests(worker);
+        wf_leave(worker);
+    }
+    return watched[ALARM].revents && !eventfd_read(worker->helper.alarm, &count);
+}
+
+/* Returns how long the endpoints let this thread sleep: 0 for not at all, -1 until woken. */
+static int64_t prepare_sleep(struct helper *helper)
+{
+    struct wf_worker *worker = helper->worker;
+    int64_t longest = wf_worker_stalled(worker) ? LONGEST_NAP_NS : -1;
+
+    helper->count = ENDPOINTS;
+    for (struct wf_port *port = worker->ports; port < worker->ports + WF_PORTS_MAX; port++) {
+        struct wf_sleep sleep = {.longest = -1};
+
+        if (!port->endpoint || port->error)
+            continue;
+        if (port->endpoint->ops->prepare_sleep(port->endpoint, &sleep))
+            return 0;
+        memcpy(helper->watched + helper->count, sleep.descriptors,
+               sleep.count * sizeof *sleep.descriptors);
+        helper->count += sleep.count;
+        if (sleep.longest >= 0)
+            longest = wf_min(sleep.longest, longest < 0 ? LONGEST_NAP_NS : longest);
+    }
+    return longest;
+}
+
+/* With the lock. Returns how long to sleep, as above. */
+static int64_t serve(struct helper *helper)
+{
+    struct wf_worker *worker = helper->worker;
+    int64_t longest;
+
+    worker->watching = false;
+    for (struct wf_port *port = worker->ports; port < worker->ports + WF_PORTS_MAX; port++)
+        if (port->endpoint && port->endpoint->ops->end_sleep)
+            port->endpoint->ops->end_sleep(port->endpoint);
+    for (int rounds = 1; wf_worker_poll(worker, false); rounds++) {
+        helper->nap = SHORTEST_NAP_NS;
+        if (rounds == ROUNDS || wf_mutex_contended(&worker->lock))
+            return 0;
+    }
+    if (worker->polling || !(longest = prepare_sleep(helper)))
+        return 0;
+    worker->watching = true;
+    worker->stirred = false;
+    return longest < 0 ? -1 : (helper->nap = wf_min(helper->nap + helper->nap / 4, longest));
+}
+
+static bool application_polled(struct helper *helper)
+{
+    const unsigned before = helper->polls_seen;
+
+    helper->polls_seen = atomic_load_explicit(&helper->worker->polls, memory_order_relaxed);
+    return helper->polls_seen - before >= WF_BUSY_POLLS;
+}
+
+/* Fails also if another thread has only stepped out of its poll. */
+static bool try_enter(struct wf_worker *worker)
+{
+    if (!wf_mutex_try(&worker->lock))
+        return false;
+    if (!worker->polling)
+        return true;
+    wf_mutex_unlock(&worker->lock);
+    return false;
+}
+
+static void *run(void *context)
+{
+    struct wf_worker *worker = context;
+    struct helper helper = {.worker = worker, .nap = SHORTEST_NAP_NS};
+    bool doze = false;
+
+    while (!atomic_load(&worker->helper.stop)) {
+        int64_t sleep;
+
+        if (doze || !try_enter(worker)) {
+            /* Descriptors would stay ready, and whoever has the lock may not be polling. */
+            if (!doze)
+                helper.nap = wf_min(4 * helper.nap, DOZE_NS);
+            rest(&helper, doze ? DOZE_NS : helper.nap, ENDPOINTS);
+            doze = application_polled(&helper);
+            continue;
+        }
+        sleep = serve(&helper);
+        wf_leave(worker);
+        application_polled(&helper);
+        doze = sleep ? rest(&helper, sleep, helper.count) : wf_mutex_contended(&worker->lock);
+        if (doze)
+            helper.nap = SHORTEST_NAP_NS;
+    }
+    return NULL;
+}
+
+int wf_helper_start(struct wf_worker *worker)
+{
+    sigset_t all, before;
+    int error;
+
+    if (worker->has_helper || wf_settings()->progress != WF_PROGRESS_THREAD)
+        return WEFT_OK;
+    worker->helper.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (worker->helper.alarm < 0)
+        return wf_fail(WEFT_ERR_SYSTEM, "eventfd failed: %s", strerror(errno));
+
+    /* The application's signals are for its own threads. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    error = pthread_create(&worker->helper.thread, NULL, run, worker);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error) {
+        close(worker->helper.alarm);
+        return wf_fail(WEFT_ERR_SYSTEM,
+                       "cannot start the helper thread: %s; WEFT_PROGRESS=manual needs none",
+                       strerror(error));
+    }
+    pthread_setname_np(worker->helper.thread, "weft-helper");
+    worker->has_helper = true;
+    return WEFT_OK;
+}
+
+void wf_helper_stop(struct wf_worker *worker)
+{
+    if (!worker->has_helper)
+        return;
+    atomic_store(&worker->helper.stop, true);
+    eventfd_write(worker->helper.alarm, 1);
+    pthread_join(worker->helper.thread, NULL);
+    worker->has_helper = worker->watching = false;
+    close(worker->helper.alarm);
+}

@@ -1,0 +1,121 @@
+/*
+ * Ordered messages with acknowledgements and credits, over any transport. A message is acknowledged
+ * only after its records are applied, so the acknowledgement is also the flush.
+ */
+#ifndef WF_LINK_LINK_H
+#define WF_LINK_LINK_H
+
+#include "link/wait.h"
+#include "link/wire.h"
+
+enum { WF_FIRST_CREDITS = 4, WF_MOST_CREDITS = 16 };
+
+/* send.c */
+
+/* A thread that may have to wait for room, or sends several records, takes a turn for that. */
+int wf_turn_take(struct wf_peer *peer);
+
+static inline void wf_turn_end(struct wf_peer *peer)
+{
+    peer->out.turn++;
+}
+
+/* How many threads have the turn or wait for it. */
+static inline unsigned wf_turn_takers(const struct wf_peer *peer)
+{
+    return peer->out.next_turn - peer->out.turn;
+}
+
+/* Between the parts of a long transfer: lets those who wait go first. */
+int wf_turn_pass(struct wf_peer *peer);
+
+void *wf_link_open(struct wf_peer *peer, size_t size);
+
+/* Room for a record of `size` bytes, to be filled before the next poll. Null if there is none. */
+static inline void *wf_link_reserve(struct wf_peer *peer, size_t size)
+{
+    void *record = peer->out.cursor;
+
+    size = wf_padded(size);
+    if (WF_UNLIKELY(size > peer->out.room))
+        return wf_link_open(peer, size);
+    peer->out.cursor += size;
+    peer->out.room -= size;
+    return record;
+}
+
+/* The same, but waits for room, with the turn. Null means that the peer has failed. */
+void *wf_link_await_room(struct wf_peer *peer, size_t size);
+
+/* Likewise for a single record, in a turn of its own. */
+void *wf_link_await_turn_and_room(struct wf_peer *peer, size_t size);
+
+/* Around filling a reserved record outside the lock. The message waits meanwhile. */
+struct wf_call wf_link_fill_begin(struct wf_peer *peer);
+void wf_link_fill_end(struct wf_peer *peer, struct wf_call call);
+
+/* Sends the open message now if it can, and otherwise at the next poll. */
+void wf_link_send(struct wf_peer *peer);
+
+/* Likewise, and has the peer acknowledge all that changes its memory. */
+void wf_link_ask(struct wf_peer *peer);
+
+/* Sends, and without a helper thread waits until the transport has the message. */
+int wf_link_dispatch(struct wf_peer *peer);
+
+/* Waits until the peer has applied the messages up to `sequence`. */
+int wf_link_confirm(struct wf_peer *peer, uint64_t sequence);
+
+/* Has the next poll look at what is due to `peer`. */
+void wf_link_attend(struct wf_peer *peer);
+void wf_link_service(struct wf_worker *worker);
+
+/* Has the next poll send `peer` a header, with this rank's error if it has failed. */
+void wf_link_pong(struct wf_peer *peer);
+
+/* Gives the last messages a moment to arrive before the endpoints close. */
+void wf_link_linger(struct wf_worker *worker);
+void wf_link_drop_outgoing(struct wf_peer *peer);
+
+/* receive.c */
+void wf_link_receive(struct wf_worker *worker, const void *message, size_t length);
+
+/* Tries the messages that were held up. Returns how many peers got further. */
+int wf_link_retry(struct wf_worker *worker);
+
+/* Origins check what they send, so a refusal means a fault, and nothing after it is applied. */
+void wf_link_refuse(struct wf_peer *peer, int error);
+void wf_link_drop_incoming(struct wf_peer *peer);
+
+/* replies.c. A handler cannot wait, so what it sends queues, in order, until there is room. */
+
+/* Null means that the peer has failed. */
+void *wf_reply_reserve(struct wf_peer *peer, size_t size);
+
+/* Whether the latest of those lies in the open message, and not in the queue. */
+static inline bool wf_reply_is_open(const struct wf_peer *peer)
+{
+    return wf_list_empty(&peer->out.replies);
+}
+
+/* A reply that is written as room appears. */
+struct wf_stream {
+    struct wf_list link;
+    /* Writes a record. Returns WEFT_OK after the last, WF_MORE, or WF_AGAIN for want of room. */
+    int (*pump)(struct wf_peer *peer, struct wf_stream *stream);
+    void (*free)(struct wf_stream *stream);
+};
+
+enum { WF_MORE = WF_AGAIN + 1 };
+
+void wf_reply_stream(struct wf_peer *peer, struct wf_stream *stream);
+void wf_replies_pump(struct wf_peer *peer);
+void wf_replies_drop(struct wf_peer *peer);
+
+/* post.c. RMA and atomics: one of the two is null. Waits for room, and fills in the address. */
+int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic);
+
+/* From each post's completion. An error that is not the local memory's fails the peer. */
+void wf_link_post_done(struct wf_peer *peer, int error, const char *cause);
+
+#endif

@@ -1,0 +1,81 @@
+/* RMA and atomics to a peer, with back-pressure. */
+#include "link/link.h"
+
+enum {
+    MOST_POSTS = 128, /* for one peer */
+    UNSEEN_BYTES_MAX = 2 << 20,
+};
+
+/* Peers that are stopped keep their posts, so each gets a share of what is left. */
+static bool may_post(const struct wf_peer *peer, const struct wf_endpoint *endpoint)
+{
+    const size_t left = endpoint->traits.posts - endpoint->ops->in_flight(endpoint);
+
+    return !peer->posts || (peer->posts < MOST_POSTS && 2 * left > endpoint->traits.posts);
+}
+
+/*
+ * The target does not see RMA, and its pings or their answers queue behind it. So a header goes
+ * out between long writes, and now and then as long reads complete.
+ */
+static void show_life(struct wf_peer *peer, const struct wf_transfer *transfer)
+{
+    struct wf_health *health = &peer->health;
+
+    for (size_t i = 0; i < transfer->remote_count; i++)
+        health->unseen_bytes += (int64_t)transfer->remote[i].iov_len;
+    if (health->unseen_bytes <= UNSEEN_BYTES_MAX || transfer->read)
+        return;
+    health->unseen_bytes = 0;
+    wf_link_pong(peer);
+    wf_link_ask(peer);
+}
+
+int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic)
+{
+    struct wf_worker *worker = peer->worker;
+    struct wf_port *port = worker->rma_port;
+    struct wf_endpoint *endpoint = port->endpoint;
+    struct wf_wait wait = {0};
+    int result = WF_AGAIN;
+
+    *(transfer ? &transfer->peer : &atomic->peer) = peer->contact->addresses[port - worker->ports];
+    for (;;) {
+        if (WF_UNLIKELY(port->error))
+            wf_peer_fail(peer, port->error, port->mishap);
+        if (WF_UNLIKELY(peer->error))
+            return wf_peer_error(peer);
+        if (may_post(peer, endpoint))
+            result = transfer ? endpoint->ops->transfer(endpoint, transfer)
+                              : endpoint->ops->atomic(endpoint, atomic);
+        if (result != WF_AGAIN)
+            break;
+        if (wf_wait_turn(worker, &wait))
+            wf_wait_check(&wait, peer);
+    }
+    if (result < 0 && result != WEFT_ERR_BUFFER) {
+        wf_peer_fail(peer, result, weft_last_error());
+        return wf_peer_error(peer);
+    }
+    if (result)
+        return result;
+    if (!peer->posts++)
+        peer->health.unseen_bytes = 0;
+    worker->stirred = true;
+    if (transfer && !endpoint->traits.nic_rma)
+        show_life(peer, transfer);
+    return WEFT_OK;
+}
+
+void wf_link_post_done(struct wf_peer *peer, int error, const char *cause)
+{
+    wf_assert(peer->posts);
+    peer->posts--;
+    if (error && error != WEFT_ERR_BUFFER)
+        wf_peer_fail(peer, error, cause);
+    if (error)
+        return;
+    peer->health.heard = peer->health.connected = true;
+    if (WF_UNLIKELY(peer->health.unseen_bytes > UNSEEN_BYTES_MAX) && peer->posts)
+        wf_health_reassure(peer);
+}

@@ -1,0 +1,124 @@
+#include "link/wait.h"
+
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <sched.h>
+#include <stdarg.h>
+
+void wf_yield(struct wf_worker *worker)
+{
+    enum { SWITCHED_NS = 10000, MEMORY = 256 };
+    int64_t before = wf_now();
+    int memory = atomic_load_explicit(&worker->crowded, memory_order_relaxed);
+
+    sched_yield();
+    if (wf_now() - before > SWITCHED_NS)
+        atomic_store_explicit(&worker->crowded, MEMORY, memory_order_relaxed);
+    else if (memory)
+        atomic_store_explicit(&worker->crowded, memory - 1, memory_order_relaxed);
+}
+
+bool wf_wait_is_due(struct wf_wait *wait)
+{
+    const int64_t now = wf_now();
+
+    if (wait->began && now < wait->next_check)
+        return false;
+    wait->next_check = now + wf_health_period();
+    if (wait->began)
+        return ++wait->checks;
+    wait->began = now;
+    return false;
+}
+
+bool wf_wait_turn(struct wf_worker *worker, struct wf_wait *wait)
+{
+    /* Longer than a round trip, so that the usual wait pays for neither the host nor a yield. */
+    enum { PATIENCE = 256, CROWDED_PATIENCE = 8, SLOW_WORK_EVERY = 16 };
+    const unsigned patience =
+        atomic_load_explicit(&worker->crowded, memory_order_relaxed) ? CROWDED_PATIENCE : PATIENCE;
+    const bool slow_work = ++wait->turns % SLOW_WORK_EVERY == 0, long_wait = wait->turns > patience;
+    /* Whoever stepped out of a poll has to come back before anything more arrives. */
+    const bool gives_way = wf_mutex_contended(&worker->lock) || worker->polling;
+    struct wf_call call;
+
+    /* The worker counts too, so that many short waits do not starve the other endpoints. */
+    if (wf_poll(worker, wait->cheaply && !long_wait && ++worker->turns % SLOW_WORK_EVERY))
+        wait->idle_turns = 0;
+    else
+        wait->idle_turns++;
+    if (!gives_way && wait->idle_turns <= patience && !(long_wait && slow_work))
+        return false;
+    call = worker->call;
+    wf_leave(worker);
+    if (slow_work)
+        worker->handlers->idle(worker);
+    if (gives_way || wait->idle_turns > patience)
+        wf_yield(worker);
+    wf_enter(worker, call);
+    return slow_work && wf_wait_is_due(wait);
+}
+
+/* This thread's entry, or else the one that was heard of least recently. */
+static struct wf_long_wait *entry_for_thread(struct wf_worker *worker)
+{
+    struct wf_long_wait *oldest = worker->long_waits;
+
+    for (struct wf_long_wait *entry = oldest; entry < worker->long_waits + WF_LONG_WAITS; entry++) {
+        if (entry->seen && pthread_equal(entry->thread, pthread_self()))
+            return entry;
+        if (entry->seen < oldest->seen)
+            oldest = entry;
+    }
+    return oldest;
+}
+
+void wf_wait_tell(struct wf_worker *worker, struct wf_wait *wait, const char *format, ...)
+{
+    struct wf_long_wait *entry = entry_for_thread(worker);
+    const int64_t warn_after = wf_settings()->warn_after;
+    char call[112], whom[160];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(whom, sizeof whom, format, arguments);
+    va_end(arguments);
+    worker->handlers->describe(worker, call, sizeof call);
+    entry->thread = pthread_self();
+    entry->seen = wf_now();
+    snprintf(entry->text, sizeof entry->text, "has waited %.1f s in %s for %s",
+             (double)(entry->seen - wait->began) / WF_SECOND, call, whom);
+    if (!wait->warned && warn_after && entry->seen - wait->began >= warn_after) {
+        wait->warned = true;
+        wf_warn("rank %d %s", worker->world_rank, entry->text);
+    }
+    if (!worker->has_helper)
+        worker->handlers->answer_requests(worker);
+}
+
+bool wf_wait_wants_facts(const struct wf_wait *wait)
+{
+    enum { NOW_AND_THEN = 16, ROUND_TRIPS = 4 };
+    const int64_t warn_after = wf_settings()->warn_after;
+
+    return wait->checks % NOW_AND_THEN == ROUND_TRIPS ||
+           (warn_after && !wait->warned &&
+            wf_now() - wait->began >= warn_after - ROUND_TRIPS * wf_health_period());
+}
+
+void wf_waits_report(const struct wf_worker *worker, FILE *file)
+{
+    const int64_t recently = wf_now() - 2 * wf_health_period();
+
+    for (size_t i = 0; i < WF_LONG_WAITS; i++)
+        if (worker->long_waits[i].seen > recently)
+            fprintf(file, "  %s\n", worker->long_waits[i].text);
+}
+
+void wf_wait_check(struct wf_wait *wait, struct wf_peer *peer)
+{
+    wf_health_check(peer);
+    wf_wait_tell(peer->worker, wait, "rank %d%s", peer->contact->world_rank,
+                 wf_health_remark(peer));
+}

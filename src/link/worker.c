@@ -1,0 +1,75 @@
+#include "link/worker.h"
+
+#include "base/random.h"
+#include "link/link.h"
+
+int wf_worker_open(struct wf_worker *worker, const struct wf_handlers *handlers)
+{
+    worker->handlers = handlers;
+    worker->peer_size = handlers->peer_size;
+    worker->requests = -1;
+    worker->census.number = 1;
+    worker->census.credits = WF_MOST_CREDITS;
+    wf_list_init(&worker->attention);
+    wf_list_init(&worker->held_up);
+    for (size_t i = 0; i < WF_PORTS_MAX; i++)
+        wf_port_init(&worker->ports[i], worker);
+    return wf_random(&worker->id);
+}
+
+void wf_worker_close(struct wf_worker *worker)
+{
+    wf_enter(worker, (struct wf_call){0});
+    for (struct wf_port *port = worker->ports; port < worker->ports + WF_PORTS_MAX; port++) {
+        if (port->endpoint)
+            port->endpoint->ops->close(port->endpoint);
+        port->endpoint = NULL;
+    }
+    wf_peers_close(worker);
+    wf_leave(worker);
+}
+
+int wf_worker_poll(struct wf_worker *worker, bool cheaply)
+{
+    int events = 0;
+
+    wf_assert(worker->lock.locked);
+    wf_link_service(worker);
+    if (worker->polling)
+        return 0;
+    worker->polling = true;
+    for (struct wf_port *port = worker->ports; port < worker->ports + WF_PORTS_MAX; port++) {
+        struct wf_endpoint *endpoint = port->endpoint;
+
+        if (WF_UNLIKELY(port->wants_buffer))
+            events += wf_port_grow(port);
+        if (endpoint && !port->error && (!cheaply || endpoint->traits.cheap_poll))
+            events += endpoint->ops->poll(endpoint);
+    }
+    if (WF_UNLIKELY(!wf_list_empty(&worker->held_up)))
+        events += wf_link_retry(worker);
+    if (worker->chores)
+        events += worker->handlers->do_chores(worker);
+    worker->polling = false;
+    if (events) {
+        worker->stirred = true;
+        wf_link_service(worker);
+    }
+    return events;
+}
+
+/* A poll that finds work may take long, so it counts for many. */
+int wf_poll(struct wf_worker *worker, bool cheaply)
+{
+    int events = wf_worker_poll(worker, cheaply);
+    unsigned polls = atomic_load_explicit(&worker->polls, memory_order_relaxed);
+
+    atomic_store_explicit(&worker->polls, polls + (events ? WF_BUSY_POLLS / 2 : 1),
+                          memory_order_relaxed);
+    return events;
+}
+
+bool wf_worker_stalled(const struct wf_worker *worker)
+{
+    return !wf_list_empty(&worker->attention) || !wf_list_empty(&worker->held_up) || worker->chores;
+}

@@ -1,0 +1,165 @@
+/*
+ * A worker owns endpoints, their buffers, its peers' queues and one lock over them all. Whoever
+ * holds the lock may poll: an application thread that waits, or the worker's helper thread. Nobody
+ * sleeps, packs or pins with it.
+ */
+#ifndef WF_LINK_WORKER_H
+#define WF_LINK_WORKER_H
+
+#include "base/list.h"
+#include "base/map.h"
+#include "base/mutex.h"
+#include "base/transport.h"
+
+#include <pthread.h>
+
+enum {
+    WF_PORTS_MAX = 2,
+    WF_PEER_BITS = 20,
+    WF_PEERS_PER_BLOCK = 1024,
+    WF_BUSY_POLLS = 16, /* an application that polls less often in a millisecond needs help */
+    WF_LONG_WAITS = 8,  /* that a worker can tell of at once */
+};
+
+struct wf_peer;
+struct wf_worker;
+
+/* What a thread is doing in Weft, for warnings. Both are the layer above's. */
+struct wf_call {
+    const char *name;
+    void *subject;
+};
+
+/* The only way up. All but idle() run with the lock. */
+struct wf_handlers {
+    size_t peer_size; /* of a struct that starts with a wf_peer, and is all zero at first */
+    void (*begin)(struct wf_peer *peer);
+    void (*failed)(struct wf_peer *peer);
+    /* Applies records. With WF_AGAIN it is called again later for those past *done. */
+    int (*serve)(struct wf_peer *peer, const char *records, size_t length, size_t *done);
+    /* Part of each poll while the worker has `chores`. Returns how much happened. */
+    int (*do_chores)(struct wf_worker *worker);
+    /* Names the holder's call and subject. */
+    void (*describe)(const struct wf_worker *worker, char *text, size_t room);
+    /* Somebody may have written to the worker's `requests`. */
+    void (*answer_requests)(struct wf_worker *worker);
+    /* Lets a long wait drive everything else that the process has. */
+    void (*idle)(struct wf_worker *worker);
+};
+
+/* An endpoint and its buffers. */
+struct wf_port {
+    struct wf_receiver receiver;
+    struct wf_endpoint *endpoint; /* null until it is open */
+    struct wf_worker *worker;
+    struct wf_buffer *idle; /* a stack, so that the next one out is still in the cache */
+    size_t buffers, in_use;
+    bool wants_buffer;
+    int64_t dry_since, retry_at;
+    int error;        /* once set, the endpoint is of no use */
+    char mishap[160]; /* its latest failure that belonged to no post */
+};
+
+struct wf_long_wait {
+    pthread_t thread;
+    int64_t seen;
+    char text[320];
+};
+
+struct wf_worker {
+    struct wf_mutex lock;
+    atomic_uint polls; /* by application threads; tells the helper when it is not needed */
+    bool watching;     /* the helper sleeps until a descriptor wakes it */
+    bool stirred;      /* since then, something happened that no descriptor reports */
+    bool polling;      /* a thread is in a poll, and may have stepped out of the lock */
+    bool has_helper;
+    unsigned chores, turns;
+    struct wf_call call; /* the holder's */
+    size_t peer_size;
+    const struct wf_handlers *handlers;
+
+    uint64_t id;
+    int world_rank;
+    int requests; /* a descriptor for the helper to watch, or -1 */
+    struct wf_port ports[WF_PORTS_MAX];
+    struct wf_port *rma_port;
+    struct wf_list attention; /* peers that have something to be sent */
+    struct wf_list held_up;   /* peers whose next message could not be applied yet */
+    struct wf_map contacts;
+    _Atomic int64_t messages; /* sent so far */
+    atomic_int crowded;       /* counts down from the last time that a yield let another run */
+
+    /* Senders are counted over a stretch of messages, and share a fixed number of credits. */
+    struct {
+        uint32_t number, messages, senders;
+        uint8_t credits;
+    } census;
+
+    struct {
+        pthread_t thread;
+        int alarm;
+        atomic_bool stop;
+    } helper;
+
+    struct wf_long_wait long_waits[WF_LONG_WAITS];
+    struct wf_peer_block *blocks[(1 << WF_PEER_BITS) / WF_PEERS_PER_BLOCK];
+};
+
+/* worker.c. `worker` is all zero. Closing is without the lock, and closes the endpoints too. */
+int wf_worker_open(struct wf_worker *worker, const struct wf_handlers *handlers);
+void wf_worker_close(struct wf_worker *worker);
+
+/* helper.c. Starting twice does nothing. Stop without the lock. */
+int wf_helper_start(struct wf_worker *worker);
+void wf_helper_stop(struct wf_worker *worker);
+void wf_helper_wake(struct wf_worker *worker);
+
+static inline void wf_enter(struct wf_worker *worker, struct wf_call call)
+{
+    wf_mutex_lock(&worker->lock);
+    worker->call = call;
+}
+
+static inline void wf_leave(struct wf_worker *worker)
+{
+    if (WF_UNLIKELY(worker->watching) && worker->stirred)
+        wf_helper_wake(worker);
+    wf_mutex_unlock(&worker->lock);
+}
+
+/* Lets go of the lock for slow work. Returns what to wf_enter() with afterwards. */
+static inline struct wf_call wf_step_out(struct wf_worker *worker)
+{
+    const struct wf_call call = worker->call;
+
+    wf_mutex_unlock(&worker->lock);
+    return call;
+}
+
+/* Copying this much takes longer than stepping out and in again. */
+enum { WF_SLOW_BYTES = 4 << 10 };
+
+/*
+ * Sends what is due and applies what has come; with `cheaply`, only where that takes no system
+ * call. May let go of the lock. Returns how much happened.
+ */
+int wf_worker_poll(struct wf_worker *worker, bool cheaply);
+
+/* The same from an application thread, which the helper then stays out of the way of. */
+int wf_poll(struct wf_worker *worker, bool cheaply);
+
+/* Whether something is due that only polling again will get done. */
+bool wf_worker_stalled(const struct wf_worker *worker);
+
+/* port.c. Without the lock: gives a port its endpoint, which was opened with its `receiver`. */
+int wf_port_open(struct wf_port *port, struct wf_endpoint *endpoint);
+void wf_port_init(struct wf_port *port, struct wf_worker *worker);
+
+/* Null if the taker must wait. `account` counts what that taker holds for one peer. */
+struct wf_buffer *wf_buffer_take(struct wf_port *port, unsigned *account);
+void wf_buffer_return(struct wf_port *port, struct wf_buffer *buffer);
+
+/* From a poll: makes the buffer that is wanted, outside the lock. Returns whether it did. */
+bool wf_port_grow(struct wf_port *port);
+
+#endif

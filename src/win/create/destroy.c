@@ -1,0 +1,71 @@
+/* What becomes of a window after its creation, and its end. */
+#include "win/create/runtime.h"
+#include "win/serve/serve.h"
+#include "win/state/layouts.h"
+#include "win/sync/sync.h"
+
+void wf_window_destroy(weft_win *win)
+{
+    struct wf_context *context = win->context;
+
+    wf_enter(&context->worker, (struct wf_call){"Win_free", win});
+    if (win->id)
+        wf_map_remove(&context->windows, win->id);
+    wf_window_quiesce(win);
+    wf_streams_revoke(win);
+    wf_claims_drop(win);
+    wf_keeper_drop(win);
+    if (context->deferral.win == win)
+        context->deferral.win = NULL;
+    wf_leave(&context->worker);
+
+    wf_regions_drop(win);
+    wf_region_deregister(&win->exposed);
+    wf_segment_unmap(&win->segment);
+    free(win->fault_cause);
+    free(win->hints.texts);
+    free(win->nic_ops);
+    free(win->near.at);
+    free(win->accessed.at);
+    free(win->dirty.at);
+    free(win->exposed_to.at);
+    free(win->completed.at);
+    free(win);
+}
+
+static int check_free(weft_win *win)
+{
+    int error = wf_check_no_epoch(win, "free the window");
+
+    return error ? error : wf_check_not_exposing(win, "free the window");
+}
+
+int weft_win_check_free(weft_win *win)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    wf_enter(wf_worker_of(win), (struct wf_call){"Win_free", win});
+    return wf_call_end(win, check_free(win));
+}
+
+int weft_win_free(weft_win *win)
+{
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    wf_call_begin(win, "Win_free", -1);
+    if ((error = check_free(win)))
+        return wf_call_end(win, error);
+    /* A rank that has failed is reported by the barrier. */
+    for (int rank = 0; rank < win->ranks; rank++)
+        wf_layouts_shed(wf_peer_slot(wf_worker_of(win), wf_peer_index(&win->targets[rank])));
+    /* Without the barrier, survivors may still be using it: it stays until Weft stops. */
+    if ((error = wf_barrier(win, WF_BARRIER_LAST, NULL, NULL)))
+        return wf_call_end(win, error);
+    error = wf_call_end(win, wf_window_take_fault(win));
+    wf_window_destroy(win);
+    return error;
+}

@@ -1,0 +1,246 @@
+/* Teams. A native one runs its collectives on a hidden window, so only the first needs PMIx. */
+#include "base/random.h"
+#include "boot/boot.h"
+#include "win/create/meeting.h"
+#include "win/sync/sync.h"
+
+#include <stdlib.h>
+
+struct weft_team {
+    struct weft_team_ops ops; /* a native team has no allgather here */
+    weft_win *win;
+};
+
+static int check_team(const weft_team *team)
+{
+    return team ? wf_check_running() : wf_fail(WEFT_ERR_ARG, "the team is null");
+}
+
+int weft_team_rank(const weft_team *team)
+{
+    return team ? team->ops.rank : check_team(team);
+}
+
+int weft_team_size(const weft_team *team)
+{
+    return team ? team->ops.size : check_team(team);
+}
+
+int weft_team_create(const struct weft_team_ops *ops, weft_team **team)
+{
+    if (!ops || !team || ops->struct_size < offsetof(struct weft_team_ops, context) ||
+        !ops->allgather || ops->rank < 0 || ops->rank >= ops->size)
+        return wf_fail(WEFT_ERR_ARG, "a team needs a struct_size, an allgather, a size, a rank "
+                                     "below that, and a place for the result");
+    *team = calloc(1, sizeof **team);
+    if (!*team)
+        return wf_fail_memory("a team");
+    memcpy(&(*team)->ops, ops, ops->struct_size < sizeof *ops ? ops->struct_size : sizeof *ops);
+    return WEFT_OK;
+}
+
+/* Takes over `win`. Collective, so that running out of memory fails every rank. */
+static int adopt(struct wf_meeting *meeting, int error, weft_win *win, weft_team **team)
+{
+    weft_team *made = NULL;
+
+    if (!error && !team)
+        error = wf_fail(WEFT_ERR_ARG, "the place for the team is null");
+    if (!error && !(made = calloc(1, sizeof *made)))
+        error = wf_fail_memory("a team");
+    error = wf_agree(meeting, error);
+    if (!error && made) {
+        *made = (weft_team){{.rank = win->rank, .size = win->ranks}, win};
+        *team = made;
+        return WEFT_OK;
+    }
+    free(made);
+    if (win)
+        wf_window_destroy(win);
+    return error;
+}
+
+static void serve_others(void)
+{
+    weft_progress();
+}
+
+int weft_team_world(weft_team **team)
+{
+    struct wf_meeting meeting;
+    weft_team launched = {0};
+    weft_win *win;
+    int error;
+
+    if ((error = wf_check_running()) || (error = wf_boot_world(serve_others, &launched.ops)) ||
+        (error = wf_meeting_open(&meeting, &launched)))
+        return error;
+    if (!(error = wf_create_team_window(&launched, &win)))
+        error = adopt(&meeting, WEFT_OK, win, team);
+    wf_meeting_close(&meeting);
+    return error;
+}
+
+int weft_team_free(weft_team *team)
+{
+    int error = team ? WEFT_OK : check_team(team);
+
+    if (team && team->win && !(error = wf_check_running()))
+        error = weft_win_free(team->win);
+    free(team);
+    return error;
+}
+
+static int store(weft_win *win, int to, int64_t offset, int64_t bytes)
+{
+    struct wf_access access = {.win = win,
+                               .rank = to,
+                               .verb = WF_PUT,
+                               .source = {win->base + offset, bytes, WEFT_BYTE},
+                               .remote = {wf_at(NULL, offset), bytes, WEFT_BYTE},
+                               .span = {bytes, 0, bytes},
+                               .peer = wf_peer_of(win, to),
+                               .path = WF_PATH_RING /* whose posts are not counted */};
+    int error;
+
+    if (!bytes)
+        return WEFT_OK;
+    if (!(error = wf_turn_take(access.peer)))
+        error = wf_path_assisted(&access);
+    wf_turn_end(access.peer);
+    return error;
+}
+
+/* Bruck's algorithm: passes on the records gathered so far, this rank's and those just below. */
+static int pass_on(weft_win *win, int to, int distance, void *context)
+{
+    const int64_t bytes = *(const int64_t *)context,
+                  count = wf_min(distance, win->ranks - distance);
+    const int64_t unwrapped = wf_min(count, win->rank + 1), wrapped = count - unwrapped;
+    int error = store(win, to, (win->rank + 1 - unwrapped) * bytes, unwrapped * bytes);
+
+    return error ? error : store(win, to, (win->ranks - wrapped) * bytes, wrapped * bytes);
+}
+
+static int gather_natively(weft_win *win, const void *mine, char *all, int64_t bytes)
+{
+    int error;
+
+    memmove(all + win->rank * bytes, mine, (size_t)bytes);
+    wf_call_begin(win, "team_allgather", -1);
+    win->base = all;
+    win->size = win->ranks * bytes;
+    error = wf_barrier(win, WF_BARRIER_PLAIN, NULL, NULL);
+    if (!error)
+        error = wf_barrier(win, WF_BARRIER_PLAIN, pass_on, &bytes);
+    win->size = 0;
+    wf_window_quiesce(win);
+    return wf_call_end(win, error);
+}
+
+int weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes)
+{
+    int error = check_team(team);
+
+    if (error || !bytes)
+        return error;
+    if (!mine || !all)
+        return wf_fail(WEFT_ERR_BUFFER, "a buffer of the allgather is null");
+    if (bytes > (size_t)INT64_MAX / (size_t)team->ops.size)
+        return wf_fail(WEFT_ERR_COUNT, "%zu bytes from each rank overflow", bytes);
+    if (team->win)
+        return gather_natively(team->win, mine, all, (int64_t)bytes);
+    wf_error_set("it gave no cause");
+    if (team->ops.allgather(mine, all, bytes, team->ops.context))
+        return wf_fail(WEFT_ERR_SYSTEM, "the team's allgather failed: %s", weft_last_error());
+    return WEFT_OK;
+}
+
+int weft_team_barrier(weft_team *team)
+{
+    struct wf_meeting meeting;
+    int error = check_team(team);
+
+    if (!error && team->win) {
+        wf_call_begin(team->win, "team_barrier", -1);
+        error = wf_call_end(team->win, wf_barrier(team->win, WF_BARRIER_PLAIN, NULL, NULL));
+    } else if (!error && !(error = wf_meeting_open(&meeting, team))) {
+        error = wf_agree(&meeting, WEFT_OK);
+        wf_meeting_close(&meeting);
+    }
+    return error;
+}
+
+struct member {
+    int32_t error, color, key, rank;
+    uint64_t host, nonce;
+};
+
+static int by_key(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->rank - b->rank;
+}
+
+/* The part's window needs no meeting of its own: the whole's already knows the way to everyone. */
+static int clone_part(const weft_win *whole, const struct member *mine, struct member *all,
+                      weft_win **part)
+{
+    int count = 0, rank = 0, error;
+
+    for (int i = 0; i < whole->ranks; i++)
+        if (all[i].color == mine->color && all[i].host == mine->host)
+            all[count++] = all[i];
+    qsort(all, (size_t)count, sizeof *all, by_key);
+    while (all[rank].rank != mine->rank)
+        rank++;
+    *part = wf_window_new(whole->context, WF_FLAVOR_TEAM, rank, count);
+    if (!*part)
+        return wf_fail_memory("a team");
+    (*part)->on_fabric = whole->on_fabric;
+    (*part)->hints = whole->hints;
+    for (int i = 0; i < count; i++)
+        (*part)->targets[i].state = wf_peer_index(&whole->targets[all[i].rank]) << WF_STATE_BITS;
+    if ((error = wf_place_alone(*part)))
+        return error;
+    wf_choose_schemes(*part);
+    wf_enter(wf_worker_of(whole), (struct wf_call){0});
+    return wf_call_end(whole, wf_window_register(*part, all->nonce));
+}
+
+static int split(struct wf_meeting *meeting, const weft_win *whole, int color, int key,
+                 weft_team **part)
+{
+    struct member mine = {.color = color,
+                          .key = key,
+                          .rank = meeting->rank,
+                          .host = color == WEFT_COLOR_HOST ? wf_process.host_id : 0};
+    weft_win *win = NULL;
+    int error;
+
+    mine.error = color < WEFT_COLOR_HOST ? wf_fail(WEFT_ERR_ARG, "colour %d is negative", color)
+                                         : wf_random(&mine.nonce);
+    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
+        return error;
+    error = clone_part(whole, &mine, meeting->heard, &win);
+    return adopt(meeting, error, win, part);
+}
+
+int weft_team_split(weft_team *team, int color, int key, weft_team **part)
+{
+    struct wf_meeting meeting;
+    weft_win *whole;
+    int error = check_team(team);
+
+    if (error || (error = wf_meeting_open(&meeting, team)))
+        return error;
+    if (team->win) {
+        error = split(&meeting, team->win, color, key, part);
+    } else if (!(error = wf_create_team_window(team, &whole))) {
+        error = split(&meeting, whole, color, key, part);
+        weft_win_free(whole);
+    }
+    wf_meeting_close(&meeting);
+    return error;
+}

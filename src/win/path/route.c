@@ -1,0 +1,203 @@
+/* From a checked operation to its path: the planner's question, the order to keep, and the turn. */
+#include "win/path/post.h"
+
+#include "base/log.h"
+#include "shm/mailbox.h"
+
+#include <inttypes.h>
+
+_Static_assert(WEFT_VERB_PUT == (int)WF_PUT && WEFT_VERB_GET == (int)WF_GET &&
+                   WEFT_VERB_ACCUMULATE == (int)WF_ACCUMULATE,
+               "the public verbs come first");
+
+static uint32_t target_state(const struct wf_access *access)
+{
+    return wf_state(&access->win->targets[access->rank]);
+}
+
+/*
+ * MPI lets a get overtake an update, but programs count on what MPIs do: a rank sees its own. So a
+ * read follows every earlier update, and an update follows those that were flushed locally.
+ */
+static uint64_t message_to_follow(const struct wf_access *access)
+{
+    const struct wf_peer *peer = access->peer;
+
+    if (!(target_state(access) & WF_DIRTY))
+        return peer->out.vouched;
+    return access->result.type ? peer->out.written
+                               : (uint64_t)wf_max((int64_t)peer->out.vouched,
+                                                  (int64_t)wf_partner_of(peer)->released);
+}
+
+static bool must_follow_posts(const struct wf_access *access, unsigned order)
+{
+    const struct wf_undelivered *undelivered = &wf_partner_of(access->peer)->undelivered;
+    const int64_t offset = (intptr_t)access->remote.base;
+
+    if (!(target_state(access) & (access->result.type ? WF_DIRTY : WF_UNORDERED)) ||
+        !wf_posts_may_be_overtaken(access->peer, order))
+        return false;
+    return !undelivered->window || (undelivered->window == access->win->id &&
+                                    offset + access->span.low < undelivered->high &&
+                                    undelivered->low < offset + access->span.high);
+}
+
+static bool is_message(enum wf_path path)
+{
+    return path == WF_PATH_ASSISTED || path == WF_PATH_RING;
+}
+
+static bool is_rma(enum wf_path path)
+{
+    return path <= WF_PATH_BOUNCE;
+}
+
+static int await_order(struct wf_access *access, enum wf_path path)
+{
+    const unsigned order = is_message(path)         ? WF_SENDS_FOLLOW
+                           : !is_rma(path)          ? 0
+                           : access->verb == WF_GET ? WF_READS_FOLLOW
+                                                    : WF_WRITES_FOLLOW;
+    struct wf_peer *peer = access->peer;
+    int error = wf_peer_check(peer);
+
+    if (!error && WF_UNLIKELY(must_follow_posts(access, order))) {
+        if (wf_partner_of(peer)->undelivered.flush_read.due)
+            error = wf_post_flush_read(access->win, peer);
+        if (!error)
+            error = wf_pending_drain(peer, false);
+    }
+    if (error || is_message(path) || peer->out.applied >= message_to_follow(access))
+        return error;
+    return wf_link_confirm(peer, message_to_follow(access));
+}
+
+struct wf_plan wf_route_plan(const struct wf_access *access)
+{
+    const weft_win *win = access->win;
+    const struct wf_contact *contact = access->peer->contact;
+    const struct wf_view *local = wf_local_view(access);
+    const uint32_t state = target_state(access);
+    struct wf_question question = {
+        .verb = (enum weft_verb)wf_min(access->verb, WF_ACCUMULATE),
+        .bytes = access->span.bytes,
+        .origin_blocks = local->type ? wf_plan_blocks(local->type, local->count) : 1,
+        .target_blocks = wf_plan_blocks(access->remote.type, access->remote.count),
+        .target_span = access->span.high - access->span.low,
+        .place = state & WF_MAPPED ? WF_PLACE_MAPPED
+                 : state & WF_NEAR ? WF_PLACE_HOST
+                                   : WF_PLACE_FABRIC,
+        .force = (enum wf_force)win->hints.path,
+        .behind_messages = access->peer->out.applied < message_to_follow(access),
+        .checks_region = win->flavor == WF_FLAVOR_DYNAMIC && !access->reach.fresh,
+        .cma_block = win->hints.cma_block,
+        .keyed = access->reach.keyed && (win->flavor != WF_FLAVOR_DYNAMIC || (state & WF_KEYED)),
+        .costs = &win->hints.costs,
+    };
+
+    if (question.place == WF_PLACE_HOST) {
+        const uint64_t mailbox = contact->addresses[WF_HOST_PORT];
+
+        question.may_cma = wf_settings()->cma && wf_mailbox_pid(mailbox) &&
+                           !wf_partner_of(access->peer)->cma_forbidden;
+        question.target_asleep = !contact->has_helper || wf_mailbox_unattended(mailbox);
+    } else if (question.place == WF_PLACE_FABRIC) {
+        question.registers_local = wf_traits_of(access)->registers_local;
+        question.holes_readable = question.registers_local || win->flavor == WF_FLAVOR_ALLOCATE;
+    }
+    return wf_plan(&question);
+}
+
+/* Returns WF_AGAIN if the kernel forbids it. */
+static int copy_across(struct wf_access *access)
+{
+    struct wf_peer *peer = access->peer;
+    const struct wf_call call = peer->worker->call;
+    enum wf_cma_result result;
+
+    wf_leave(peer->worker);
+    result = wf_path_cma(access, wf_mailbox_pid(peer->contact->addresses[WF_HOST_PORT]));
+    wf_enter(peer->worker, call);
+    if (result == WF_CMA_FORBIDDEN) {
+        wf_partner_of(peer)->cma_forbidden = true;
+        return WF_AGAIN;
+    }
+    if (result == WF_CMA_BAD_ADDRESS)
+        return wf_fail(WEFT_ERR_BUFFER, "the origin buffer or rank %d's window is not all mapped",
+                       access->rank);
+    if (result == WF_CMA_GONE)
+        wf_peer_fail(peer, WEFT_ERR_PEER, "its process has ended");
+    return wf_peer_check(peer);
+}
+
+static int take_path(struct wf_access *access, struct wf_plan plan)
+{
+    switch (plan.path) {
+    case WF_PATH_DIRECT:
+    case WF_PATH_IOVEC:
+        return wf_path_rma(access);
+    case WF_PATH_BOUNCE:
+        return wf_path_bounce(access, 0, plan.reads_holes);
+    case WF_PATH_ATOMIC:
+        return wf_path_nic(access);
+    default:
+        return wf_path_assisted(access);
+    }
+}
+
+int wf_route_take(struct wf_access *access, struct wf_plan plan)
+{
+    int error;
+
+    wf_trace("moves %" PRId64 " bytes %s rank %d by the path %s: %s", access->span.bytes,
+             access->verb == WF_GET ? "from" : "to", access->peer->contact->world_rank,
+             wf_path_name(plan.path), plan.reason);
+    access->path = plan.path;
+    if ((error = await_order(access, plan.path)) || plan.path == WF_PATH_MAPPED)
+        return error;
+    if (plan.path == WF_PATH_CMA) {
+        if ((error = copy_across(access)) != WF_AGAIN)
+            return error;
+        access->path = plan.path = WF_PATH_RING;
+    }
+    if (!(error = wf_turn_take(access->peer)) &&
+        !(error = wf_mark_dirty(access->win, access->rank)))
+        error = take_path(access, plan);
+    wf_turn_end(access->peer);
+    return error;
+}
+
+/* Sets `fresh`, by reading the owner's count of detaches and asking again if that has changed. */
+static int check_region(struct wf_access *access)
+{
+    weft_win *win = access->win;
+    const struct wf_target *target = &win->targets[access->rank];
+    uint64_t detaches = 0;
+    int error = wf_post_read_word(win, access->peer,
+                                  (uintptr_t)target->base + offsetof(struct wf_control, detaches),
+                                  target->key, &detaches);
+
+    access->reach.fresh = true;
+    if (error || detaches == access->reach.detaches)
+        return error;
+    wf_regions_forget(win, access->rank);
+    return wf_regions_cover(win, access->rank, &access->remote, &access->span, 0,
+                            access->span.bytes, &access->reach);
+}
+
+int wf_route(struct wf_access *access)
+{
+    struct wf_plan plan = wf_route_plan(access);
+
+    if (WF_UNLIKELY(access->win->flavor == WF_FLAVOR_DYNAMIC) && is_rma(plan.path) &&
+        !access->reach.fresh) {
+        int error = check_region(access);
+
+        if (error)
+            return error;
+        if (!access->reach.keyed)
+            plan = wf_route_plan(access);
+    }
+    return wf_route_take(access, plan);
+}

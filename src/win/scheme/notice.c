@@ -1,0 +1,83 @@
+/* Notices; waiting for ranks that may die, and passing the news on to those that wait in turn. */
+#include "win/scheme/scheme.h"
+
+void wf_notice(const weft_win *win, struct wf_peer *peer, enum wf_signal signal, int64_t value)
+{
+    struct wf_short *message = peer->port ? wf_reply_reserve(peer, sizeof *message) : NULL;
+
+    if (!message)
+        return;
+    *message =
+        (struct wf_short){{.kind = WF_RECORD_SIGNAL, .op = (uint8_t)signal, .id = win->id}, value};
+    wf_link_send(peer);
+}
+
+void wf_record_death(struct wf_control *control, int dead)
+{
+    int none = 0;
+
+    atomic_compare_exchange_strong(&control->dead, &none, dead);
+}
+
+void wf_note_if_dead(struct wf_control *control, struct wf_peer *peer)
+{
+    wf_health_check(peer);
+    if (peer->error)
+        wf_record_death(control, peer->contact->world_rank + 1);
+}
+
+/* To those that wait for this rank in a barrier, and so in the end to everyone. */
+static void spread_death(weft_win *win)
+{
+    const int dead = atomic_load(&win->control->dead);
+
+    for (int distance = 1; distance < win->ranks && !win->told_of_death; distance *= 2) {
+        const int rank = (win->rank + distance) % win->ranks;
+
+        if (wf_state(&win->targets[rank]) & WF_NEAR)
+            wf_record_death(win->targets[rank].control, dead);
+        else
+            wf_notice(win, wf_peer_of(win, rank), WF_SIGNAL_DEAD, dead);
+    }
+    win->told_of_death = true;
+}
+
+int wf_fail_death(weft_win *win, int dead)
+{
+    wf_record_death(win->control, dead);
+    spread_death(win);
+    return wf_fail(WEFT_ERR_PEER, "lost rank %d of the job, which this window cannot do without",
+                   dead - 1);
+}
+
+int wf_check_ranks(weft_win *win, const int *ranks, int count)
+{
+    for (int i = 0; i < count; i++) {
+        struct wf_peer *peer = wf_peer_of(win, ranks[i]);
+
+        wf_note_if_dead(win->control, peer);
+        if (peer->error) {
+            spread_death(win);
+            return wf_peer_error(peer);
+        }
+    }
+    return WEFT_OK;
+}
+
+int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count)
+{
+    struct wf_worker *worker = wf_worker_of(win);
+    const struct wf_peer *first = wf_peer_slot(worker, wf_peer_index(&win->targets[*ranks]));
+
+    /* A death is reported a turn late, so that the caller first sees what came before it. */
+    if (WF_UNLIKELY(first->error || wait->saw_death))
+        return wf_check_ranks(win, ranks, count);
+    wait->cheaply = !win->on_fabric;
+    if (!wf_wait_turn(worker, wait))
+        return WEFT_OK;
+    for (int i = 0; i < count; i++) {
+        wf_health_check(wf_peer_of(win, ranks[i]));
+        wait->saw_death |= wf_peer_of(win, ranks[i])->error != 0;
+    }
+    return WF_AGAIN;
+}

@@ -1,0 +1,94 @@
+/*
+ * How a window locks, signals and updates atomically. It picks one table of each kind at creation,
+ * the same on all its ranks. Every operation here is called with the worker's lock.
+ */
+#ifndef WF_WIN_SCHEME_SCHEME_H
+#define WF_WIN_SCHEME_SCHEME_H
+
+#include "win/path/paths.h"
+
+struct wf_lock_scheme {
+    const char *name;
+    /* Of the kind in the target's state. Makes it WF_OPEN and WF_HELD, unless it `may_defer`. */
+    int (*acquire)(weft_win *win, int rank, bool may_defer);
+    int (*release)(weft_win *win, int rank);
+    int (*acquire_all)(weft_win *win);
+    int (*release_all)(weft_win *win);
+    bool release_follows_messages; /* to a far rank, so they need no flush before it */
+};
+
+extern const struct wf_lock_scheme wf_lock_host;    /* all ranks share memory */
+extern const struct wf_lock_scheme wf_lock_message; /* targets queue for ranks of other hosts */
+
+struct wf_signal_scheme {
+    const char *name;
+    /* Arrives after the messages that were sent before it. */
+    int (*send)(weft_win *win, int rank, enum wf_signal signal, bool confirm);
+    /* Takes a post from `rank`, if one has come. */
+    bool (*take_post)(weft_win *win, int rank);
+};
+
+extern const struct wf_signal_scheme wf_signal_cpu; /* in shared memory or in messages */
+
+struct wf_atomic_scheme {
+    const char *name;
+    /* The path for an accumulate, a fetch or a swap, and the way to carry it out. */
+    struct wf_plan (*plan)(const struct wf_access *access);
+    int (*update)(struct wf_access *access);
+    bool by_cpu; /* every update may take the inline paths, or ride on a lock request */
+};
+
+extern const struct wf_atomic_scheme wf_atomic_cpu; /* whoever can reach the memory combines */
+extern const struct wf_atomic_scheme wf_atomic_nic; /* the NIC, where the hints allow it */
+
+/* lock_host.c: the lock of a near rank, for other schemes too. */
+int wf_lock_near(weft_win *win, int rank, bool may_defer);
+int wf_unlock_near(weft_win *win, int rank);
+
+/* A wf_holder for the near rank that is most in the way of that lock, or 0. Notes dead ones. */
+int64_t wf_lock_check_neighbours(weft_win *win, struct wf_control *control, int asker);
+
+/* Tells for whom a wait for the lock of `rank` is; with WEFT_PROC_NULL, for all locks. */
+void wf_lock_tell(weft_win *win, struct wf_wait *wait, int rank, int64_t holder);
+
+/* If a guard stands in a writer's way, asks for its recall, once for each value of *asked. */
+void wf_guard_recall(weft_win *win, int rank, unsigned *asked);
+
+/* lock_message.c: takes the lock that was put off. With `release`, only for its riders. */
+int wf_deferred_acquire(weft_win *win, bool release);
+bool wf_deferred_has_results(const weft_win *win);
+
+/* Notes whether the latest lock was needed soon after its call. */
+void wf_lock_time(struct wf_context *context);
+
+static inline void wf_lock_needed(struct wf_context *context)
+{
+    if (context->deferral.locked_at)
+        wf_lock_time(context);
+}
+
+static inline bool wf_is_first_locker(void)
+{
+    return atomic_load_explicit(&wf_process.locker, memory_order_relaxed) ==
+           __builtin_thread_pointer();
+}
+
+/* notice.c. Sends one of the signals that nobody waits for. It may be to this rank itself. */
+void wf_notice(const weft_win *win, struct wf_peer *peer, enum wf_signal signal, int64_t value);
+
+/* The first death that `control` hears of stays. */
+void wf_record_death(struct wf_control *control, int dead);
+
+/* Checks on a peer, and records its death in `control`. */
+void wf_note_if_dead(struct wf_control *control, struct wf_peer *peer);
+
+/* Checks on those ranks, and fails if one is dead. */
+int wf_check_ranks(weft_win *win, const int *ranks, int count);
+
+/* The error for a death as wf_control records it. Passes the news on. */
+int wf_fail_death(weft_win *win, int dead);
+
+/* One turn of a wait for some ranks: an error if one is dead, WF_AGAIN if it is time to tell. */
+int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count);
+
+#endif

@@ -1,0 +1,42 @@
+/* The target's side: applies the records of a message, trusting none of them. */
+#ifndef WF_WIN_SERVE_SERVE_H
+#define WF_WIN_SERVE_SERVE_H
+
+#include "win/scheme/scheme.h"
+
+/* dispatch.c: the link's handler. */
+int wf_serve(struct wf_peer *peer, const char *records, size_t length, size_t *done);
+
+/* operations.c. Refuses what is not the start of a whole record of a known kind. */
+int wf_check_framing(const char *records, size_t length);
+
+/*
+ * Applies a store, an update or a load. Returns WF_AGAIN, with nothing done, while another holds
+ * the elements. Without an `attempt` it is not on a lock request, and may step out of the lock.
+ */
+int wf_serve_operation(struct wf_peer *peer, weft_win *win, const void *record,
+                       struct wf_range_attempt *attempt);
+
+/* Fails the peers whose replies would still read the window's memory. */
+void wf_streams_revoke(weft_win *win);
+
+/* claims.c: this rank queues on its own lock for ranks that cannot reach it. */
+int wf_claim_lock(struct wf_peer *peer, weft_win *win, const struct wf_short *request);
+int wf_claim_unlock(struct wf_peer *peer, weft_win *win);
+int wf_claim_unguard(weft_win *win);
+
+/* Tells `peer` who holds the lock. If a holder is dead, refuses all that wait. */
+void wf_claims_inquire(struct wf_peer *peer, weft_win *win, int asker);
+void wf_claims_drop(weft_win *win);
+
+/* The answer to a lock request is 0, or else a death as wf_control records it. */
+int wf_claim_answer(struct wf_peer *peer, int64_t cookie, int32_t dead);
+
+/* keeper.c: lock_all, on the first rank. */
+int wf_keeper_lock(struct wf_peer *peer, weft_win *win, int64_t cookie);
+int wf_keeper_unlock(struct wf_peer *peer, weft_win *win);
+int wf_keeper_hear(weft_win *win, enum wf_signal signal, int rank); /* a recall, or a guard */
+void wf_keeper_inquire(struct wf_peer *peer, weft_win *win);
+void wf_keeper_drop(weft_win *win);
+
+#endif

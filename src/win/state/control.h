@@ -1,0 +1,45 @@
+/* Each rank's locks and counters for one window, in memory that the ranks of its host share. */
+#ifndef WF_WIN_STATE_CONTROL_H
+#define WF_WIN_STATE_CONTROL_H
+
+#include "win/state/rangelock.h"
+#include "win/state/records.h"
+#include "win/state/rwlock.h"
+
+/* How a rank stands to a lock. In a wf_holder, it lies above 1 + the job's rank. */
+enum wf_hold {
+    WF_HOLD_NONE,
+    WF_HOLD_QUEUED,
+    WF_HOLD_GUARD,
+    WF_HOLD_SHARED,
+    WF_HOLD_EXCLUSIVE,
+    WF_HOLD_ALL
+};
+
+static inline int64_t wf_holder(enum wf_hold hold, int world_rank)
+{
+    return (int64_t)hold << 32 | (world_rank + 1);
+}
+
+/* What a block has for each rank of the host. */
+struct wf_neighbour {
+    atomic_uchar posted;    /* flips with each post of that rank's */
+    atomic_uchar completed; /* that rank has, since the owner's last post */
+    atomic_uchar hold;      /* the owner's, on that rank's lock */
+};
+
+struct wf_control {
+    struct wf_range_lock updates;
+
+    alignas(WF_CACHE_LINE) struct wf_rwlock lock;
+    atomic_int claimants; /* ranks elsewhere, for which the owner is waiting on the lock */
+    atomic_uint guard;    /* counts up; odd while the keeper of lock_all holds the lock */
+
+    alignas(WF_CACHE_LINE) atomic_int dead; /* 1 + the job's rank of a dead member, or 0 */
+    _Atomic uint64_t detaches;              /* of regions that others knew of */
+
+    alignas(WF_CACHE_LINE) _Atomic uint32_t signals[WF_SIGNAL_COMPLETE + 1]; /* counts */
+    struct wf_neighbour neighbours[];
+};
+
+#endif

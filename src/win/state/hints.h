@@ -1,0 +1,26 @@
+/* A window's hints: MPI's info keys, and the planner's costs. */
+#ifndef WF_WIN_STATE_HINTS_H
+#define WF_WIN_STATE_HINTS_H
+
+#include "base/costs.h"
+
+#include <weft/window.h>
+
+/* In the set of accumulate operations, after the bit of each enum weft_op. */
+enum { WF_OP_SWAP = 14, WF_ALL_OPS = (2 << WF_OP_SWAP) - 1 };
+
+struct wf_hints {
+    int64_t no_locks, ordering, same_op, same_size, same_unit, noncontiguous, alignment;
+    int64_t granularity, which_ops, single_elements;
+    int64_t path, worker;
+    struct wf_costs costs;
+    int64_t cma_block;
+    char *texts; /* what weft_win_hint() returns */
+};
+
+int wf_hints_parse(const char *const *list, struct wf_hints *hints);
+
+/* With the worker's lock. Gives each cost that was left to Weft its value. */
+void wf_hints_settle(weft_win *win);
+
+#endif

@@ -1,0 +1,70 @@
+/* What the windows keep for a peer. Each part belongs to the file that it names. */
+#ifndef WF_WIN_STATE_PARTNER_H
+#define WF_WIN_STATE_PARTNER_H
+
+#include "win/state/context.h"
+#include "win/state/rangelock.h"
+
+/* pending.c: our operations, oldest first. Parked ones may wait for a lock; no flush waits. */
+struct wf_operations {
+    struct wf_list pending, parked;
+    int64_t serial, fetch_bytes;
+    unsigned count;
+};
+
+/* path/post.c: posts that change the peer's memory, and are not known to have done so yet. */
+struct wf_undelivered {
+    unsigned operations;
+    bool atomics;
+    uint64_t window; /* 0 if they are in several; else [low, high) holds them all */
+    int64_t low, high;
+    struct {
+        bool due;
+        char ignored;
+        uint64_t writes, address, key;
+    } flush_read;
+};
+
+struct wf_partner {
+    struct wf_peer peer;
+    struct wf_operations operations;
+    struct wf_undelivered undelivered;
+    uint64_t released; /* the newest message whose buffers a caller was told are free */
+    unsigned stages;   /* path/bounce.c */
+    bool cma_forbidden;
+    struct wf_layout_slots *layouts_there; /* layouts.c */
+    struct wf_layout_store *layouts_here;
+    struct wf_list claims;           /* serve/claims.c: the locks that it holds here */
+    struct wf_range_attempt attempt; /* serve/operations.c: of its update that is held up */
+    int64_t holder;                  /* its latest answer to an inquiry */
+};
+
+static inline struct wf_partner *wf_partner_of(const struct wf_peer *peer)
+{
+    return WF_CONTAINER(peer, struct wf_partner, peer);
+}
+
+/* wf_peer_slot() with a size that the compiler knows. */
+static inline struct wf_peer *wf_partner_slot(const struct wf_worker *worker, uint32_t index)
+{
+    struct wf_partner *block = (void *)worker->blocks[index / WF_PEERS_PER_BLOCK]->peers;
+
+    return &block[index % WF_PEERS_PER_BLOCK].peer;
+}
+
+static inline void *wf_reply_fill(struct wf_short *reply, int64_t cookie, int64_t position,
+                                  int64_t bytes)
+{
+    return wf_short_fill(reply, (struct wf_record){.kind = WF_RECORD_REPLY, .id = (uint64_t)cookie},
+                         position, bytes);
+}
+
+/* Returns where the `bytes` of the answer to `cookie` go; null if the peer has failed. */
+static inline void *wf_reply(struct wf_peer *peer, int64_t cookie, int64_t position, int64_t bytes)
+{
+    struct wf_short *reply = wf_reply_reserve(peer, sizeof *reply + (size_t)bytes);
+
+    return reply ? wf_reply_fill(reply, cookie, position, bytes) : NULL;
+}
+
+#endif

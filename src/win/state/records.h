@@ -1,0 +1,112 @@
+/* What a window's ranks put in their messages. */
+#ifndef WF_WIN_STATE_RECORDS_H
+#define WF_WIN_STATE_RECORDS_H
+
+#include "link/wire.h"
+
+enum wf_record_kind {
+    WF_RECORD_SHORT_STORE,  /* wf_short: bytes for `value`, an offset */
+    WF_RECORD_SHORT_UPDATE, /* wf_short: likewise, elements of `basic` to combine by `op` */
+    WF_RECORD_STORE,        /* wf_long */
+    WF_RECORD_UPDATE,       /* wf_long */
+    WF_RECORD_LOAD,         /* wf_long: the whole stream, in replies of at most `bytes` */
+    WF_RECORD_FETCH,        /* wf_long: an update that replies with the old data */
+    WF_RECORD_SWAP,         /* wf_long: the new element and then the comparand */
+    WF_RECORD_DETACHED,     /* wf_long: that part of an operation found no memory attached */
+    WF_RECORD_REPLY,        /* wf_short: `id` is the cookie, `value` a position in the result */
+    WF_RECORD_LAYOUT,       /* wf_short: part of a wire form of `id` bytes, from `value` on */
+    WF_RECORD_EVICT,        /* wf_short: please empty this `slot` */
+    WF_RECORD_LOCK,   /* wf_short: `op` has wf_lock_flag, `value` is the cookie; riders follow */
+    WF_RECORD_UNLOCK, /* wf_short: `op` likewise */
+    WF_RECORD_SIGNAL, /* wf_short: `op` is a wf_signal */
+    WF_RECORD_LOOKUP, /* wf_region_record: which region holds `base`? Tell of `size` regions */
+    WF_RECORD_REGION, /* wf_region_record: one of them */
+    WF_RECORD_FORGET, /* wf_region_record: a region was detached, so ask anew about all */
+    WF_RECORD_KINDS,
+};
+
+enum {
+    WF_SLOT_NONE = UINT8_MAX, /* the layout is the predefined type `basic` */
+    WF_RIDERS_MAX = 1024,     /* bytes of records that ride on a lock request */
+    WF_SHORT_LOAD = 1024,     /* up to this size a load is read before the next record runs */
+};
+
+struct wf_record {
+    uint8_t kind, op, basic, slot;
+    uint32_t length; /* of the payload after the struct that starts with this one */
+    uint64_t id;     /* the window's, unless the kind says otherwise */
+};
+
+struct wf_short {
+    struct wf_record record;
+    int64_t value;
+};
+
+/* `bytes` of the packed stream, from `position` on, of `count` items of a layout at `offset`. */
+struct wf_long {
+    struct wf_record record;
+    int64_t offset, count, position, bytes;
+    int64_t cookie;
+};
+
+struct wf_region_record {
+    struct wf_record record;
+    int64_t base, size;
+    uint64_t address, key;
+    int32_t rank; /* the sender's */
+    uint32_t has_key;
+    int64_t cookie; /* of a region: the owner's count of detaches */
+};
+
+enum wf_lock_flag {
+    WF_LOCK_EXCLUSIVE = 1,
+    WF_LOCK_AND_RELEASE = 2,
+    WF_LOCK_ALL = 4,   /* to the window's keeper */
+    WF_LOCK_GUARD = 8, /* from it */
+};
+
+/* Unless it says otherwise, a signal's `value` is its sender's rank. */
+enum wf_signal {
+    WF_SIGNAL_ROUND = 0, /* of a barrier; one for each doubling of the ranks */
+    WF_SIGNAL_COMPLETE = 22,
+    WF_SIGNAL_POST,
+
+    /* The rest are notices, which nobody waits to send. */
+    WF_SIGNAL_DEAD,        /* `value` is 1 + the job's rank of a dead member */
+    WF_SIGNAL_INQUIRE,     /* I have waited long for your lock: who has it, and are they alive? */
+    WF_SIGNAL_INQUIRE_ALL, /* the same, to the keeper */
+    WF_SIGNAL_HOLDER,      /* the answer: `value` is a wf_holder */
+    WF_SIGNAL_WHERE,       /* have you reached barrier number `value`? */
+    WF_SIGNAL_HERE,        /* the answer: 1 + the rank that I wait for in it, or 0 for no */
+    WF_SIGNAL_RECALL,      /* to the keeper: a writer waits behind the guard of rank `value` */
+    WF_SIGNAL_UNGUARD,     /* from it */
+    WF_SIGNAL_GUARDED,     /* to it: my guard is back */
+    WF_SIGNAL_KINDS,
+};
+
+/* The bytes that a record takes up, given that its kind is known. */
+static inline size_t wf_record_size(const void *record)
+{
+    const struct wf_record *start = record;
+    size_t head = sizeof(struct wf_short);
+
+    if (start->kind >= WF_RECORD_STORE && start->kind <= WF_RECORD_DETACHED)
+        head = sizeof(struct wf_long);
+    else if (start->kind >= WF_RECORD_LOOKUP)
+        head = sizeof(struct wf_region_record);
+    return wf_padded(head + start->length);
+}
+
+/* Starts a record with a payload of `bytes`. Returns where they go. */
+static inline void *wf_short_fill(struct wf_short *message, struct wf_record record, int64_t offset,
+                                  int64_t bytes)
+{
+    record.length = (uint32_t)bytes;
+    *message = (struct wf_short){record, offset};
+    return message + 1;
+}
+
+/* No record from a peer is trusted. This is the error for a wrong one. */
+#define wf_malformed(what) wf_fail(WEFT_ERR_PEER, "it sent " what)
+
+#endif

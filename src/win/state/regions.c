@@ -1,0 +1,390 @@
+#include "win/state/regions.h"
+
+#include "base/log.h"
+#include "win/state/pending.h"
+
+#include <inttypes.h>
+#include <search.h>
+
+/* An answer tells of as many regions as the asker knows already, within these bounds. */
+enum { LEAST_TOLD = 8, MOST_TOLD = 256 };
+
+struct region {
+    int rank;
+    bool keyed, told;
+    uintptr_t low, high;
+    uint64_t address, key, detaches;
+};
+
+struct attached {
+    struct region region;
+    struct wf_list link; /* in the order of attaching */
+    struct wf_region memory;
+};
+
+struct wf_regions {
+    void *tree; /* this rank's, and those learnt from others */
+    struct region *latest;
+    struct wf_list attached;
+    struct wf_ranks askers; /* since the last detach; one may stand there twice */
+    int64_t learnt;
+    int64_t empty; /* attached with size 0; they overlap nothing */
+};
+
+/* Regions that overlap count as equal. */
+static int compare(const void *left, const void *right)
+{
+    const struct region *a = left, *b = right;
+
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return a->high <= b->low ? -1 : b->high <= a->low;
+}
+
+static struct region *find(weft_win *win, int rank, uintptr_t low, uintptr_t high)
+{
+    struct wf_regions *regions = win->regions;
+    const struct region key = {.rank = rank, .low = low, .high = high};
+    struct region **node;
+
+    if (!regions)
+        return NULL;
+    if (regions->latest && compare(&key, regions->latest) == 0)
+        return regions->latest;
+    node = tfind(&key, &regions->tree, compare);
+    return node ? regions->latest = *node : NULL;
+}
+
+static int prepare(weft_win *win)
+{
+    if (win->regions)
+        return WEFT_OK;
+    if (!(win->regions = calloc(1, sizeof *win->regions)))
+        return wf_fail_memory("a window's regions");
+    wf_list_init(&win->regions->attached);
+    return WEFT_OK;
+}
+
+static int insert(weft_win *win, struct region *region)
+{
+    int error = prepare(win);
+
+    if (!error && !tsearch(region, &win->regions->tree, compare))
+        error = wf_fail_memory("a region");
+    return error;
+}
+
+static void unlink_region(weft_win *win, struct region *region)
+{
+    tdelete(region, &win->regions->tree, compare);
+    win->regions->latest = NULL;
+}
+
+static void forget_between(weft_win *win, int rank, uintptr_t low, uintptr_t high)
+{
+    for (struct region *region; (region = find(win, rank, low, high)); free(region)) {
+        unlink_region(win, region);
+        win->regions->learnt--;
+    }
+}
+
+void wf_regions_forget(weft_win *win, int rank)
+{
+    wf_assert(rank != win->rank);
+    forget_between(win, rank, 0, UINTPTR_MAX);
+}
+
+void wf_regions_drop(weft_win *win)
+{
+    if (!win->regions)
+        return;
+    WF_LIST_EACH (link, &win->regions->attached)
+        wf_region_deregister(&WF_CONTAINER(link, struct attached, link)->memory);
+    tdestroy(win->regions->tree, free);
+    free(win->regions->askers.at);
+    free(win->regions);
+}
+
+/* All behind the replies, so that a FORGET cannot overtake a REGION that it takes back. */
+static struct wf_region_record *reserve(const weft_win *win, struct wf_peer *peer,
+                                        enum wf_record_kind kind, uintptr_t base, int64_t size)
+{
+    struct wf_region_record *message = wf_reply_reserve(peer, sizeof *message);
+
+    if (message)
+        *message = (struct wf_region_record){.record = {.kind = (uint8_t)kind, .id = win->id},
+                                             .base = (int64_t)base,
+                                             .size = size,
+                                             .rank = win->rank};
+    return message;
+}
+
+static int ask(weft_win *win, int rank, uintptr_t address)
+{
+    struct wf_peer *peer = wf_peer_of(win, rank);
+    struct wf_region_record *message;
+    struct wf_pending *pending;
+    int error = wf_pending_begin(win, peer, true, &pending);
+
+    if (error)
+        return error;
+    wf_trace("asks rank %d what it has attached at 0x%" PRIxPTR, peer->contact->world_rank,
+             address);
+    message = reserve(win, peer, WF_RECORD_LOOKUP, address,
+                      wf_max(win->regions ? win->regions->learnt : 0, LEAST_TOLD));
+    if (message) {
+        message->cookie = pending->serial;
+        wf_pending_expect_reply(pending);
+    }
+    return wf_pending_finish(pending);
+}
+
+static bool is_stale(const weft_win *win, const struct region *region)
+{
+    const struct wf_target *target = &win->targets[region->rank];
+
+    return region->rank != win->rank && (wf_state(target) & WF_NEAR) &&
+           atomic_load(&target->control->detaches) != region->detaches;
+}
+
+static int find_or_ask(weft_win *win, int rank, uintptr_t address, struct region **region,
+                       bool *asked)
+{
+    *region = find(win, rank, address, address + 1);
+    if (*region && is_stale(win, *region)) {
+        wf_regions_forget(win, rank);
+        *region = NULL;
+    }
+    /* Only an answer with no region in it is final: a FORGET may have followed it at once. */
+    for (int64_t forgets = -1; !*region && rank != win->rank && forgets != win->forgets;) {
+        int error;
+
+        forgets = win->forgets;
+        if ((error = ask(win, rank, address)))
+            return error;
+        *asked = true;
+        *region = find(win, rank, address, address + 1);
+    }
+    if (!*region)
+        return wf_fail(WEFT_ERR_RANGE, "rank %d has attached no memory at address 0x%" PRIxPTR,
+                       rank, address);
+    return WEFT_OK;
+}
+
+static int cover_run(weft_win *win, int rank, const struct iovec *run)
+{
+    uintptr_t address = (uintptr_t)run->iov_base, end = address + run->iov_len;
+
+    for (struct region *region; address < end; address = region->high) {
+        int error = find_or_ask(win, rank, address, &region, &(bool){false});
+
+        if (error)
+            return error;
+    }
+    return WEFT_OK;
+}
+
+int wf_regions_cover(weft_win *win, int rank, const struct wf_view *view,
+                     const struct wf_span *span, int64_t position, int64_t bytes,
+                     struct wf_reach *reach)
+{
+    uintptr_t low = (uintptr_t)wf_at(view->base, span->low);
+    struct region *region;
+    bool asked = false;
+    int error = find_or_ask(win, rank, low, &region, &asked);
+    bool whole = !error && (uintptr_t)wf_at(view->base, span->high) <= region->high;
+
+    if (reach)
+        *reach = whole ? (struct wf_reach){region->keyed, asked, region->address - region->low,
+                                           region->key, region->detaches}
+                       : (struct wf_reach){0};
+    for (int64_t covered; !error && !whole && bytes; position += covered, bytes -= covered) {
+        struct iovec runs[64];
+        size_t count = wf_lower(view, position, bytes, runs, WF_COUNT(runs), &covered);
+
+        for (size_t i = 0; i < count && !error; i++)
+            error = cover_run(win, rank, &runs[i]);
+    }
+    return error;
+}
+
+bool wf_regions_known(weft_win *win, int rank, uintptr_t low, uintptr_t high)
+{
+    const struct region *region = find(win, rank, low, high);
+
+    return region && region->low <= low && high <= region->high;
+}
+
+/* Tells of `first` and of those that were attached after it, which are likely to be used next. */
+static int answer(struct wf_peer *peer, weft_win *win, int asker, struct attached *first,
+                  int64_t count)
+{
+    struct wf_ranks *askers = &win->regions->askers;
+    struct wf_list *link = &first->link;
+    int error = WEFT_OK;
+
+    if (!askers->count || askers->at[askers->count - 1] != asker)
+        error = wf_ranks_add(askers, asker);
+    for (; !error && count-- && link != &win->regions->attached; link = link->next) {
+        struct region *region = &WF_CONTAINER(link, struct attached, link)->region;
+        struct wf_region_record *message = reserve(win, peer, WF_RECORD_REGION, region->low,
+                                                   (int64_t)(region->high - region->low));
+
+        if (!message)
+            return wf_peer_error(peer);
+        message->address = region->address;
+        message->key = region->key;
+        message->has_key = region->keyed;
+        message->cookie = (int64_t)atomic_load(&win->control->detaches);
+        region->told = true;
+    }
+    return error;
+}
+
+static int learn(weft_win *win, const struct wf_region_record *message)
+{
+    struct region *region = malloc(sizeof *region);
+    int error;
+
+    if (!region)
+        return wf_fail_memory("a region");
+    *region = (struct region){.rank = message->rank,
+                              .keyed = message->has_key,
+                              .low = (uintptr_t)message->base,
+                              .high = (uintptr_t)message->base + (uintptr_t)message->size,
+                              .address = message->address,
+                              .key = message->key,
+                              .detaches = (uint64_t)message->cookie};
+    forget_between(win, region->rank, region->low, region->high);
+    if ((error = insert(win, region)))
+        free(region);
+    else
+        win->regions->learnt++;
+    return error;
+}
+
+int wf_regions_serve(struct wf_peer *peer, weft_win *win, const struct wf_region_record *message)
+{
+    const uintptr_t low = (uintptr_t)message->base;
+    struct region *region;
+    int error = WEFT_OK;
+
+    if (win->flavor != WF_FLAVOR_DYNAMIC || message->rank < 0 || message->rank >= win->ranks ||
+        message->rank == win->rank || wf_peer_of(win, message->rank) != peer || message->size < 1 ||
+        low + (uintptr_t)message->size <= low)
+        return wf_malformed("a message about a region that cannot exist");
+    if (message->record.kind == WF_RECORD_REGION)
+        return learn(win, message);
+    if (message->record.kind == WF_RECORD_FORGET) {
+        wf_regions_forget(win, message->rank);
+        win->forgets++;
+        return WEFT_OK;
+    }
+    if ((region = find(win, win->rank, low, low + 1)))
+        error = answer(peer, win, message->rank, WF_CONTAINER(region, struct attached, region),
+                       wf_min(message->size, MOST_TOLD));
+    return error || wf_reply(peer, message->cookie, 0, 0) ? error : wf_peer_error(peer);
+}
+
+static int check_dynamic(const weft_win *win)
+{
+    if (win && win->flavor != WF_FLAVOR_DYNAMIC)
+        return wf_fail(WEFT_ERR_FLAVOR, "only a dynamic window has regions to attach and detach");
+    return wf_check_window(win);
+}
+
+static int attach(weft_win *win, struct attached *attached)
+{
+    const struct wf_region *memory = &attached->memory;
+    const struct wf_key *key = wf_region_key(memory, wf_fabric_of(win->context));
+    const uintptr_t low = (uintptr_t)memory->base;
+    const struct region *other = find(win, win->rank, low, low + memory->size);
+    int error;
+
+    if (other)
+        return wf_fail(WEFT_ERR_ATTACH,
+                       "the %zu bytes at %p overlap the region attached at 0x%" PRIxPTR,
+                       memory->size, (void *)memory->base, other->low);
+    attached->region = (struct region){.rank = win->rank,
+                                       .keyed = key,
+                                       .low = low,
+                                       .high = low + memory->size,
+                                       .address = key ? key->address : 0,
+                                       .key = key ? key->remote : 0};
+    if (!(error = insert(win, &attached->region)))
+        wf_list_append(&win->regions->attached, &attached->link);
+    return error;
+}
+
+static void discard(struct attached *attached)
+{
+    if (attached)
+        wf_region_deregister(&attached->memory);
+    free(attached);
+}
+
+int weft_win_attach(weft_win *win, void *base, int64_t size)
+{
+    struct attached *attached = NULL;
+    int error = check_dynamic(win);
+
+    if (error)
+        return error;
+    if (size < 0 || (uintptr_t)base > (uintptr_t)(INT64_MAX - size))
+        return wf_fail(WEFT_ERR_SIZE, "a region at %p cannot have size %" PRId64, base, size);
+    if (size) {
+        if (!(attached = malloc(sizeof *attached)))
+            return wf_fail_memory("a region");
+        attached->memory = (struct wf_region){.base = base, .size = (size_t)size};
+        wf_window_expose(win, &attached->memory);
+    }
+    wf_enter(wf_worker_of(win), (struct wf_call){"Win_attach", win});
+    error = attached ? attach(win, attached) : prepare(win);
+    if (!error && !attached)
+        win->regions->empty++;
+    wf_leave(wf_worker_of(win));
+    if (error)
+        discard(attached);
+    return error;
+}
+
+/* The notice only lets an origin refuse a wrong access at the call. Nothing depends on it. */
+static void retract(weft_win *win)
+{
+    struct wf_ranks *askers = &win->regions->askers;
+
+    atomic_fetch_add(&win->control->detaches, 1);
+    while (askers->count) {
+        struct wf_peer *peer = wf_peer_of(win, askers->at[--askers->count]);
+
+        if (reserve(win, peer, WF_RECORD_FORGET, 0, 1))
+            wf_link_send(peer);
+    }
+}
+
+int weft_win_detach(weft_win *win, const void *base)
+{
+    struct attached *attached = NULL;
+    struct region *region;
+    int error = check_dynamic(win);
+
+    if (error)
+        return error;
+    wf_enter(wf_worker_of(win), (struct wf_call){"Win_detach", win});
+    wf_window_quiesce(win);
+    region = find(win, win->rank, (uintptr_t)base, (uintptr_t)base + 1);
+    if (region && region->low == (uintptr_t)base) {
+        attached = WF_CONTAINER(region, struct attached, region);
+        unlink_region(win, region);
+        wf_list_remove(&attached->link);
+        if (region->told)
+            retract(win);
+    } else if (win->regions && win->regions->empty) {
+        win->regions->empty--;
+    } else {
+        error = wf_fail(WEFT_ERR_ATTACH, "no region is attached at %p", base);
+    }
+    wf_leave(wf_worker_of(win));
+    discard(attached);
+    return error;
+}

@@ -1,0 +1,117 @@
+#include "win/state/window.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int wf_fail_no_window(void)
+{
+    return wf_fail(WEFT_ERR_WIN, "the window is null");
+}
+
+int wf_ranks_reserve(struct wf_ranks *ranks, int count)
+{
+    int room = (int)wf_max(count, wf_max(2 * (int64_t)ranks->room, 4));
+    int *at;
+
+    if (count <= ranks->room)
+        return WEFT_OK;
+    at = realloc(ranks->at, (size_t)room * sizeof *at);
+    if (!at)
+        return wf_fail_memory("a list of ranks");
+    ranks->at = at;
+    ranks->room = room;
+    return WEFT_OK;
+}
+
+int wf_ranks_compare(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int rank, int ranks)
+{
+    weft_win *win = calloc(1, sizeof *win + (size_t)ranks * sizeof *win->targets);
+
+    if (!win)
+        return NULL;
+    win->context = context;
+    win->flavor = flavor;
+    win->rank = rank;
+    win->ranks = ranks;
+    win->fast_ranks = win->fast_update_ranks = (unsigned)ranks;
+    wf_list_init(&win->streams);
+    return win;
+}
+
+void wf_window_expose(const weft_win *win, struct wf_region *region)
+{
+    static atomic_bool warned;
+
+    if (win->on_fabric && region->size &&
+        wf_region_register(region, wf_fabric_of(win->context), WF_ACCESS_REMOTE) &&
+        !atomic_exchange(&warned, true))
+        wf_warn("%s; such memory is reached by messages", weft_last_error());
+}
+
+int wf_window_register(weft_win *win, uint64_t id)
+{
+    int error = wf_map_add(&win->context->windows, id, win);
+
+    if (!error)
+        win->id = id;
+    return error;
+}
+
+void wf_window_describe(const weft_win *win, char *text, size_t room)
+{
+    if (win->name && *win->name)
+        snprintf(text, room, "window \"%.64s\"", win->name);
+    else
+        snprintf(text, room, "%s %04x", win->flavor == WF_FLAVOR_TEAM ? "team" : "unnamed window",
+                 (unsigned)(win->id & 0xffff));
+}
+
+void wf_window_fault(weft_win *win, int error, const char *cause)
+{
+    if (win->fault)
+        return;
+    win->fault = error;
+    win->fault_cause = strdup(cause);
+}
+
+int wf_window_report_fault(weft_win *win)
+{
+    const int error = win->fault;
+
+    wf_error_set("an earlier operation failed: %s",
+                 win->fault_cause ? win->fault_cause : weft_strerror(error));
+    free(win->fault_cause);
+    win->fault_cause = NULL;
+    win->fault = WEFT_OK;
+    return error;
+}
+
+void wf_window_quiesce(weft_win *win)
+{
+    win->withdrawing++;
+    while (win->serving) {
+        const struct wf_call call = wf_step_out(wf_worker_of(win));
+
+        wf_yield(wf_worker_of(win));
+        wf_enter(wf_worker_of(win), call);
+    }
+    win->withdrawing--;
+}
+
+int wf_list_dirty(weft_win *win, int rank)
+{
+    int error = wf_ranks_add(&win->dirty, rank);
+
+    if (error)
+        return error;
+    wf_state_change(&win->targets[rank], WF_DIRTY | WF_LISTED, 0);
+    atomic_store_explicit(&win->listed, true, memory_order_relaxed);
+    return WEFT_OK;
+}
