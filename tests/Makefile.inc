@@ -6,7 +6,7 @@ tests_support_forbid_cma_LDADD =
 check_PROGRAMS += tests/support/stutter
 tests_support_stutter_LDADD =
 
-TESTS += tests/base/manual.test
+TESTS += tests/base/includes.test tests/base/manual.test
 
 if HAVE_CMOCKA
 UNIT_TESTS = tests/base/settings tests/base/text tests/trust/messages tests/trust/segments
