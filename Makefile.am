@@ -19,8 +19,8 @@ TESTS =
 EXTRA_DIST =
 
 include_HEADERS = include/weft.h
-pkginclude_HEADERS = include/weft/error.h include/weft/observe.h include/weft/rma.h \
-	include/weft/team.h include/weft/type.h include/weft/window.h
+pkginclude_HEADERS = include/weft/error.h include/weft/notify.h include/weft/observe.h \
+	include/weft/rma.h include/weft/team.h include/weft/type.h include/weft/window.h
 pkgconfig_DATA = weft.pc
 
 # The library with its internals in reach, for unit tests and weft-info.

@@ -3,6 +3,7 @@
 #define WEFT_H
 
 #include <weft/error.h>
+#include <weft/notify.h>
 #include <weft/observe.h>
 #include <weft/rma.h>
 #include <weft/team.h>

@@ -26,7 +26,12 @@ struct wf_key;
 struct wf_region;
 
 /* Which later operations to a peer are sure to find a write's data in place. */
-enum wf_order { WF_READS_FOLLOW = 1, WF_WRITES_FOLLOW = 2, WF_SENDS_FOLLOW = 4 };
+enum wf_order {
+    WF_READS_FOLLOW = 1,
+    WF_WRITES_FOLLOW = 2,
+    WF_SENDS_FOLLOW = 4,
+    WF_ATOMICS_FOLLOW = 8
+};
 
 /* What the layers above may know of an endpoint. Fixed once it is open. */
 struct wf_traits {

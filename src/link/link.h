@@ -115,6 +115,9 @@ void wf_replies_drop(struct wf_peer *peer);
 /* post.c. RMA and atomics: one of the two is null. Waits for room, and fills in the address. */
 int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic);
 
+/* Returns WF_AGAIN in place of waiting. */
+int wf_link_try_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic);
+
 /* From each post's completion. An error that is not the local memory's fails the peer. */
 void wf_link_post_done(struct wf_peer *peer, int error, const char *cause);
 

@@ -31,28 +31,22 @@ static void show_life(struct wf_peer *peer, const struct wf_transfer *transfer)
     wf_link_ask(peer);
 }
 
-int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic)
+int wf_link_try_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic)
 {
     struct wf_worker *worker = peer->worker;
     struct wf_port *port = worker->rma_port;
     struct wf_endpoint *endpoint = port->endpoint;
-    struct wf_wait wait = {0};
-    int result = WF_AGAIN;
+    int result;
 
     *(transfer ? &transfer->peer : &atomic->peer) = peer->contact->addresses[port - worker->ports];
-    for (;;) {
-        if (WF_UNLIKELY(port->error))
-            wf_peer_fail(peer, port->error, port->mishap);
-        if (WF_UNLIKELY(peer->error))
-            return wf_peer_error(peer);
-        if (may_post(peer, endpoint))
-            result = transfer ? endpoint->ops->transfer(endpoint, transfer)
-                              : endpoint->ops->atomic(endpoint, atomic);
-        if (result != WF_AGAIN)
-            break;
-        if (wf_wait_turn(worker, &wait))
-            wf_wait_check(&wait, peer);
-    }
+    if (WF_UNLIKELY(port->error))
+        wf_peer_fail(peer, port->error, port->mishap);
+    if (WF_UNLIKELY(peer->error))
+        return wf_peer_error(peer);
+    if (!may_post(peer, endpoint))
+        return WF_AGAIN;
+    result = transfer ? endpoint->ops->transfer(endpoint, transfer)
+                      : endpoint->ops->atomic(endpoint, atomic);
     if (result < 0 && result != WEFT_ERR_BUFFER) {
         wf_peer_fail(peer, result, weft_last_error());
         return wf_peer_error(peer);
@@ -65,6 +59,17 @@ int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_a
     if (transfer && !endpoint->traits.nic_rma)
         show_life(peer, transfer);
     return WEFT_OK;
+}
+
+int wf_link_post(struct wf_peer *peer, struct wf_transfer *transfer, struct wf_atomic *atomic)
+{
+    struct wf_wait wait = {0};
+    int result;
+
+    while ((result = wf_link_try_post(peer, transfer, atomic)) == WF_AGAIN)
+        if (wf_wait_turn(peer->worker, &wait))
+            wf_wait_check(&wait, peer);
+    return result;
 }
 
 void wf_link_post_done(struct wf_peer *peer, int error, const char *cause)

@@ -24,7 +24,8 @@ static unsigned order(const struct fi_info *info)
 
     return (reads && (bits & (FI_ORDER_RAW | FI_ORDER_RMA_RAW)) ? WF_READS_FOLLOW : 0) |
            (writes && (bits & (FI_ORDER_WAW | FI_ORDER_RMA_WAW)) ? WF_WRITES_FOLLOW : 0) |
-           (writes && (bits & FI_ORDER_SAW) ? WF_SENDS_FOLLOW : 0);
+           (writes && (bits & FI_ORDER_SAW) ? WF_SENDS_FOLLOW : 0) |
+           (writes && (bits & FI_ORDER_WAW) ? WF_ATOMICS_FOLLOW : 0);
 }
 
 void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *traits)

@@ -1,6 +1,7 @@
 libweft_core_la_SOURCES += \
 	src/win/access.c \
 	src/win/check.c \
+	src/win/counters.c \
 	src/win/create/connect.c \
 	src/win/create/create.c \
 	src/win/create/destroy.c \
@@ -11,11 +12,13 @@ libweft_core_la_SOURCES += \
 	src/win/create/team.c \
 	src/win/hints.c \
 	src/win/issue.c src/win/issue.h \
+	src/win/notified.c \
 	src/win/path/assisted.c \
 	src/win/path/bounce.c \
 	src/win/path/cma.c \
 	src/win/path/mapped.c \
 	src/win/path/nic.c \
+	src/win/path/notify.c \
 	src/win/path/paths.h \
 	src/win/path/plan.c src/win/path/plan.h \
 	src/win/path/post.c src/win/path/post.h \
@@ -38,6 +41,7 @@ libweft_core_la_SOURCES += \
 	src/win/serve/serve.h \
 	src/win/state/context.c src/win/state/context.h \
 	src/win/state/control.h \
+	src/win/state/counters.h \
 	src/win/state/hints.h \
 	src/win/state/layouts.c src/win/state/layouts.h \
 	src/win/state/partner.h \
@@ -53,6 +57,7 @@ libweft_core_la_SOURCES += \
 	src/win/sync/barrier.c \
 	src/win/sync/epoch.c \
 	src/win/sync/flush.c \
+	src/win/sync/gather.c \
 	src/win/sync/lock.c \
 	src/win/sync/pscw.c \
 	src/win/sync/sync.h

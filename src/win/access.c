@@ -7,20 +7,6 @@
 #include "win/state/update.h"
 #include "win/sync/sync.h"
 
-#define VIEW(base, count, type) ((struct wf_view){(char *)(base), count, type})
-#define ORIGIN VIEW(origin, origin_count, origin_type)
-#define ACCESS(what, ...)                                                                          \
-    (&(struct wf_access){.win = win,                                                               \
-                         .rank = rank,                                                             \
-                         .verb = (what),                                                           \
-                         .remote = VIEW(NULL, target_count, target_type),                          \
-                         __VA_ARGS__})
-
-#define PARAMETERS(buffer_type)                                                                    \
-    weft_win *win, buffer_type origin, int64_t origin_count, const weft_type *origin_type,         \
-        int rank, int64_t disp, int64_t target_count, const weft_type *target_type
-#define ARGUMENTS win, origin, origin_count, origin_type, rank, disp, target_count, target_type
-
 #define FINDS_TARGET(ranks) (WF_LIKELY(win) && wf_spot_target(win, &win->ranks, rank, &spot))
 #define IS_FLAT                                                                                    \
     (wf_spot_alike(origin_count, origin_type, target_count, target_type) &&                        \
@@ -354,37 +340,25 @@ int weft_compare_and_swap(weft_win *win, const void *origin, const void *compare
     return error ? error : wf_issue(ELEMENT_ACCESS(WF_SWAP, .compare = compare), disp);
 }
 
-static int issue_with_request(struct wf_access *access, int64_t disp, weft_request **request)
-{
-    int error;
-
-    if (!request)
-        return wf_fail(WEFT_ERR_ARG, "the place for the request is null");
-    *request = NULL;
-    access->request = request;
-    error = wf_issue(access, disp);
-    return error ? error : wf_tick(access->win);
-}
-
 int weft_rput(weft_win *win, const void *origin, int64_t origin_count, const weft_type *origin_type,
               int rank, int64_t disp, int64_t target_count, const weft_type *target_type,
               weft_request **request)
 {
-    return issue_with_request(ACCESS(WF_PUT, .source = ORIGIN), disp, request);
+    return wf_issue_with_request(ACCESS(WF_PUT, .source = ORIGIN), disp, request);
 }
 
 int weft_rget(weft_win *win, void *origin, int64_t origin_count, const weft_type *origin_type,
               int rank, int64_t disp, int64_t target_count, const weft_type *target_type,
               weft_request **request)
 {
-    return issue_with_request(ACCESS(WF_GET, .result = ORIGIN), disp, request);
+    return wf_issue_with_request(ACCESS(WF_GET, .result = ORIGIN), disp, request);
 }
 
 int weft_raccumulate(weft_win *win, const void *origin, int64_t origin_count,
                      const weft_type *origin_type, int rank, int64_t disp, int64_t target_count,
                      const weft_type *target_type, enum weft_op op, weft_request **request)
 {
-    return issue_with_request(ACCESS(WF_ACCUMULATE, .op = op, .source = ORIGIN), disp, request);
+    return wf_issue_with_request(ACCESS(WF_ACCUMULATE, .op = op, .source = ORIGIN), disp, request);
 }
 
 int weft_rget_accumulate(weft_win *win, const void *origin, int64_t origin_count,
@@ -392,7 +366,7 @@ int weft_rget_accumulate(weft_win *win, const void *origin, int64_t origin_count
                          const weft_type *result_type, int rank, int64_t disp, int64_t target_count,
                          const weft_type *target_type, enum weft_op op, weft_request **request)
 {
-    return issue_with_request(ACCESS(WF_FETCH, .op = op, .source = ORIGIN,
-                                     .result = VIEW(result, result_count, result_type)),
-                              disp, request);
+    return wf_issue_with_request(ACCESS(WF_FETCH, .op = op, .source = ORIGIN,
+                                        .result = VIEW(result, result_count, result_type)),
+                                 disp, request);
 }

@@ -1,6 +1,8 @@
 /* Refuses a wrong operation before anything has moved. */
 #include "win/issue.h"
 
+#include "win/state/counters.h"
+
 #include <inttypes.h>
 
 static int measure(const struct wf_view *view, const char *side, struct wf_span *span)
@@ -103,6 +105,18 @@ static int check_range(struct wf_access *access, int64_t disp)
     return WEFT_OK;
 }
 
+static int check_notification(const struct wf_access *access)
+{
+    const weft_win *win = access->win;
+    int error = wf_check_counter(win, access->rank, access->counter);
+
+    if (!error && !(wf_state_in_epoch(win, &win->targets[access->rank]) & WF_LOCKED))
+        return wf_fail(WEFT_ERR_SYNC,
+                       "a notified transfer needs a passive epoch: lock rank %d first",
+                       access->rank);
+    return error;
+}
+
 int wf_check_access(struct wf_access *access, int64_t disp, int64_t *fetched)
 {
     const weft_win *win = access->win;
@@ -120,8 +134,11 @@ int wf_check_access(struct wf_access *access, int64_t disp, int64_t *fetched)
         return error;
     if (access->rank == WEFT_PROC_NULL) {
         access->span.bytes = 0;
+        access->notifies = false;
         return WEFT_OK;
     }
+    if (access->notifies && (error = check_notification(access)))
+        return error;
     if (!reads)
         access->source.type = NULL;
     if (writes)

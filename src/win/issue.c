@@ -1,5 +1,6 @@
 #include "win/issue.h"
 
+#include "win/state/counters.h"
 #include "win/sync/sync.h"
 
 static bool is_update(const struct wf_access *access)
@@ -24,7 +25,7 @@ static bool may_ride(struct wf_access *access)
     uintptr_t base = (uintptr_t)access->remote.base;
 
     return wf_deferred(win, access->rank) && !(access->request && access->result.type) &&
-           by_cpu(access) &&
+           by_cpu(access) && !access->notifies &&
            (win->hints.path == WF_FORCE_NONE || win->hints.path == WF_FORCE_ASSISTED) &&
            (win->flavor != WF_FLAVOR_DYNAMIC ||
             wf_regions_known(win, access->rank, base + (uintptr_t)access->span.low,
@@ -38,13 +39,20 @@ static int open_target(struct wf_access *access)
     int error =
         wf_state_in_epoch(win, target) & WF_OPEN ? WEFT_OK : wf_epoch_open(win, access->rank);
 
-    if (error || win->flavor != WF_FLAVOR_DYNAMIC)
+    if (error || win->flavor != WF_FLAVOR_DYNAMIC || !access->span.bytes)
         return error;
     error = wf_regions_cover(win, access->rank, &access->remote, &access->span, 0,
                              access->span.bytes, &access->reach);
     if (wf_state(target) & WF_NEAR)
         access->reach.shift = 0;
     return error;
+}
+
+/* Whether the operation is over once it is issued, and its counter is within reach. */
+static bool counts_here(const struct wf_access *access)
+{
+    return !wf_path_is_message(access->path) &&
+           (wf_state(&access->win->targets[access->rank]) & WF_NEAR);
 }
 
 /* Leaves a mapped operation to the caller, who can do it without the lock. */
@@ -61,7 +69,9 @@ static int carry(struct wf_access *access)
         return error;
     if ((error = open_target(access)))
         return error;
-    return is_update(access) ? win->atomic_scheme->update(access) : wf_route(access);
+    if (access->span.bytes)
+        error = is_update(access) ? win->atomic_scheme->update(access) : wf_route(access);
+    return error || !access->notifies || counts_here(access) ? error : wf_notify(access);
 }
 
 static int carry_with_request(struct wf_access *access)
@@ -97,13 +107,15 @@ static int issue(struct wf_access *access)
         if (wf_call_end(win, error))
             return error;
     }
-    if (access->path == WF_PATH_MAPPED)
+    if (access->path == WF_PATH_MAPPED && access->span.bytes)
         wf_path_mapped(access);
+    if (access->notifies && counts_here(access))
+        wf_counter_add(win->counters, access->rank, access->counter);
     return WEFT_OK;
 }
 
 /* An origin that is shorter than the target updates its start, and all of it is fetched. */
-static WF_NOINLINE int fetch_beyond_origin(const struct wf_access *access, int64_t bytes)
+static WF_NOINLINE int fetch_beyond_origin(struct wf_access *access, int64_t bytes)
 {
     struct wf_access whole = *access;
 
@@ -111,8 +123,12 @@ static WF_NOINLINE int fetch_beyond_origin(const struct wf_access *access, int64
     whole.source.type = NULL;
     whole.span.bytes = bytes;
     /* Replies come in order, so a later operation's request covers this one. */
-    if (access->span.bytes)
+    if (access->span.bytes) {
         whole.request = NULL;
+        whole.notifies = false;
+    } else {
+        access->notifies = false;
+    }
     return issue(&whole);
 }
 
@@ -123,10 +139,23 @@ int wf_issue(struct wf_access *access, int64_t disp)
 
     if (!error && WF_UNLIKELY(fetched > access->span.bytes))
         error = fetch_beyond_origin(access, fetched);
-    if (error || !access->span.bytes || (error = issue(access)))
+    if (error || !(access->span.bytes || access->notifies) || (error = issue(access)) ||
+        !access->span.bytes)
         return error;
     wf_count_operation(access->path, access->span.bytes);
     return WEFT_OK;
+}
+
+int wf_issue_with_request(struct wf_access *access, int64_t disp, weft_request **request)
+{
+    int error;
+
+    if (!request)
+        return wf_fail(WEFT_ERR_ARG, "the place for the request is null");
+    *request = NULL;
+    access->request = request;
+    error = wf_issue(access, disp);
+    return error ? error : wf_tick(access->win);
 }
 
 int weft_win_path(weft_win *win, enum weft_verb verb, int64_t origin_count,

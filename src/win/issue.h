@@ -12,5 +12,21 @@ int wf_check_access(struct wf_access *access, int64_t disp, int64_t *fetched);
 
 /* issue.c. Without the lock. */
 int wf_issue(struct wf_access *access, int64_t disp);
+int wf_issue_with_request(struct wf_access *access, int64_t disp, weft_request **request);
+
+/* For the transfer calls, whose parameters have these names. */
+#define VIEW(base, count, type) ((struct wf_view){(char *)(base), count, type})
+#define ORIGIN VIEW(origin, origin_count, origin_type)
+#define ACCESS(what, ...)                                                                          \
+    (&(struct wf_access){.win = win,                                                               \
+                         .rank = rank,                                                             \
+                         .verb = (what),                                                           \
+                         .remote = VIEW(NULL, target_count, target_type),                          \
+                         __VA_ARGS__})
+
+#define PARAMETERS(buffer_type)                                                                    \
+    weft_win *win, buffer_type origin, int64_t origin_count, const weft_type *origin_type,         \
+        int rank, int64_t disp, int64_t target_count, const weft_type *target_type
+#define ARGUMENTS win, origin, origin_count, origin_type, rank, disp, target_count, target_type
 
 #endif

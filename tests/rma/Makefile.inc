@@ -8,7 +8,8 @@ tests_rma_libsupport_la_SOURCES = tests/rma/element.c tests/rma/element.h tests/
 LDADD = tests/rma/libsupport.la libweft_core.la
 
 check_PROGRAMS += tests/rma/active tests/rma/atomics tests/rma/creation tests/rma/dynamic \
-	tests/rma/misuse tests/rma/model tests/rma/passive tests/rma/probe tests/rma/progress \
+	tests/rma/misuse tests/rma/model tests/rma/notify \
+	tests/rma/passive tests/rma/probe tests/rma/progress \
 	tests/rma/reduce tests/rma/refused tests/rma/requests tests/rma/shared tests/rma/teams \
 	tests/rma/threads tests/rma/transfer tests/rma/windows
 

@@ -16,11 +16,13 @@ struct request {
     int64_t size, unit;
     const char *const *hints;
     bool has_outputs;
+    const weft_win *annex_of;
+    int error; /* that the caller has found */
 };
 
 struct details {
     int32_t error;
-    bool keyed;
+    bool keyed, nic_words;
     struct wf_lacks lacks;
     uint64_t base, address, key;
 };
@@ -32,6 +34,8 @@ struct nic_offer {
 
 static int check_request(const struct request *request)
 {
+    if (request->error)
+        return request->error;
     if (!request->has_outputs)
         return wf_fail(WEFT_ERR_ARG, "the place for the window or its base is null");
     if (request->size < 0)
@@ -51,9 +55,15 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     struct wf_hints hints;
     const int hint_error = wf_hints_parse(request->hints, &hints);
     weft_win *win;
-    int error = wf_runtime_prepare(meeting->rank, meeting->ranks > 1, (size_t)hints.worker,
-                                   &meeting->context);
+    int error;
 
+    if (request->annex_of) {
+        hints.worker = request->annex_of->hints.worker;
+        hints.noncontiguous = true;
+        meeting->apart = request->annex_of->apart;
+    }
+    error = wf_runtime_prepare(meeting->rank, meeting->ranks > 1, (size_t)hints.worker,
+                               &meeting->context);
     intro->world_rank = wf_process.host.world_rank;
     if (error || (error = check_request(request)) || (error = hint_error) ||
         (error = wf_random(&intro->nonce)))
@@ -62,6 +72,7 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     if (!win)
         return wf_fail_memory("a window");
     win->hints = hints;
+    win->annex_of = request->annex_of;
     win->base = request->base;
     win->size = intro->size = request->size;
     intro->flavor = (uint8_t)request->flavor;
@@ -185,7 +196,9 @@ static int get_ready(const struct wf_meeting *meeting, weft_win *win, struct det
             : (struct wf_region){.base = win->base, .size = (size_t)win->size};
     wf_window_expose(win, &win->exposed);
     wf_choose_schemes(win);
+    win->apart = meeting->apart;
     mine->base = (uintptr_t)win->base;
+    mine->nic_words = win->on_fabric && wf_fabric_of(win->context)->traits.nic_atomics;
     if (win->on_fabric && (key = wf_region_key(&win->exposed, wf_fabric_of(win->context)))) {
         mine->keyed = true;
         mine->address = key->address;
@@ -202,9 +215,11 @@ static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
     struct wf_lacks anyone = {0};
 
     wf_enter(wf_worker_of(win), (struct wf_call){0});
+    win->nic_words = true;
     for (int rank = 0; rank < meeting->ranks; rank++) {
         struct wf_target *target = &win->targets[rank];
 
+        win->nic_words &= all[rank].nic_words;
         if (!(wf_state(target) & WF_NEAR)) {
             target->base = (char *)(uintptr_t)all[rank].address;
             target->key = all[rank].key;
@@ -271,7 +286,13 @@ static int create(weft_team *team, const struct request *request, void **base, w
 int weft_win_create(weft_team *team, void *base, int64_t size, int64_t disp_unit,
                     const char *const *hints, weft_win **win)
 {
-    return create(team, &(struct request){WF_FLAVOR_CREATE, base, size, disp_unit, hints, win},
+    return create(team,
+                  &(struct request){.flavor = WF_FLAVOR_CREATE,
+                                    .base = base,
+                                    .size = size,
+                                    .unit = disp_unit,
+                                    .hints = hints,
+                                    .has_outputs = win},
                   NULL, win);
 }
 
@@ -279,7 +300,11 @@ int weft_win_allocate(weft_team *team, int64_t size, int64_t disp_unit, const ch
                       void **base, weft_win **win)
 {
     return create(team,
-                  &(struct request){WF_FLAVOR_ALLOCATE, NULL, size, disp_unit, hints, win && base},
+                  &(struct request){.flavor = WF_FLAVOR_ALLOCATE,
+                                    .size = size,
+                                    .unit = disp_unit,
+                                    .hints = hints,
+                                    .has_outputs = win && base},
                   base, win);
 }
 
@@ -287,16 +312,38 @@ int weft_win_allocate_shared(weft_team *team, int64_t size, int64_t disp_unit,
                              const char *const *hints, void **base, weft_win **win)
 {
     return create(team,
-                  &(struct request){WF_FLAVOR_SHARED, NULL, size, disp_unit, hints, win && base},
+                  &(struct request){.flavor = WF_FLAVOR_SHARED,
+                                    .size = size,
+                                    .unit = disp_unit,
+                                    .hints = hints,
+                                    .has_outputs = win && base},
                   base, win);
 }
 
 int weft_win_create_dynamic(weft_team *team, const char *const *hints, weft_win **win)
 {
-    return create(team, &(struct request){WF_FLAVOR_DYNAMIC, NULL, 0, 1, hints, win}, NULL, win);
+    return create(team,
+                  &(struct request){
+                      .flavor = WF_FLAVOR_DYNAMIC, .unit = 1, .hints = hints, .has_outputs = win},
+                  NULL, win);
 }
 
 int wf_create_team_window(weft_team *team, weft_win **win)
 {
-    return create(team, &(struct request){WF_FLAVOR_TEAM, NULL, 0, 1, NULL, true}, NULL, win);
+    return create(team, &(struct request){.flavor = WF_FLAVOR_TEAM, .unit = 1, .has_outputs = true},
+                  NULL, win);
+}
+
+int wf_create_annex(weft_win *win, int64_t size, int error, weft_win **annex)
+{
+    weft_team ranks = {{.rank = win->rank, .size = win->ranks}, win};
+    const struct request request = {.flavor = win->flavor == WF_FLAVOR_SHARED ? WF_FLAVOR_SHARED
+                                                                              : WF_FLAVOR_ALLOCATE,
+                                    .size = size,
+                                    .unit = 1,
+                                    .has_outputs = true,
+                                    .annex_of = win,
+                                    .error = error};
+
+    return create(&ranks, &request, NULL, annex);
 }

@@ -66,6 +66,8 @@ int weft_win_free(weft_win *win)
     if ((error = wf_barrier(win, WF_BARRIER_LAST, NULL, NULL)))
         return wf_call_end(win, error);
     error = wf_call_end(win, wf_window_take_fault(win));
+    if (win->counters)
+        wf_window_destroy(win->counters);
     wf_window_destroy(win);
     return error;
 }

@@ -4,6 +4,11 @@
 
 #include "win/create/runtime.h"
 
+struct weft_team {
+    struct weft_team_ops ops; /* a native team has no allgather here */
+    weft_win *win;
+};
+
 /* What a rank tells all others first. Like every record of a round, it starts with its error. */
 struct wf_intro {
     int32_t error;
@@ -95,5 +100,8 @@ void wf_choose_schemes(weft_win *win);
 
 /* Without the lock. */
 int wf_create_team_window(weft_team *team, weft_win **win);
+
+/* Collective over the window's ranks; one that comes with an `error` fails it on all. */
+int wf_create_annex(weft_win *win, int64_t size, int error, weft_win **annex);
 
 #endif

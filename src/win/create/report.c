@@ -79,7 +79,7 @@ static void write_report(struct wf_worker *worker, FILE *file)
     for (size_t slot = 0; slot < windows->room; slot++) {
         const weft_win *win = windows->entries[slot].value;
 
-        if (win && win->flavor != WF_FLAVOR_TEAM && lines++ < MOST_LINES)
+        if (win && win->flavor != WF_FLAVOR_TEAM && !win->annex_of && lines++ < MOST_LINES)
             report_window(win, file);
     }
     if (lines > MOST_LINES)

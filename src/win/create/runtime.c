@@ -102,6 +102,7 @@ static void close_context(struct wf_context *context)
             wf_window_destroy(context->windows.entries[slot].value);
     wf_enter(worker, (struct wf_call){0});
     wf_peers_drop(worker);
+    do_chores(worker); /* which ends those that waited for a peer */
     wf_peers_each(worker, drop_layouts, NULL);
     wf_stores_close(context);
     wf_leave(worker);

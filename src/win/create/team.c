@@ -6,11 +6,6 @@
 
 #include <stdlib.h>
 
-struct weft_team {
-    struct weft_team_ops ops; /* a native team has no allgather here */
-    weft_win *win;
-};
-
 static int check_team(const weft_team *team)
 {
     return team ? wf_check_running() : wf_fail(WEFT_ERR_ARG, "the team is null");
@@ -91,53 +86,6 @@ int weft_team_free(weft_team *team)
     return error;
 }
 
-static int store(weft_win *win, int to, int64_t offset, int64_t bytes)
-{
-    struct wf_access access = {.win = win,
-                               .rank = to,
-                               .verb = WF_PUT,
-                               .source = {win->base + offset, bytes, WEFT_BYTE},
-                               .remote = {wf_at(NULL, offset), bytes, WEFT_BYTE},
-                               .span = {bytes, 0, bytes},
-                               .peer = wf_peer_of(win, to),
-                               .path = WF_PATH_RING /* whose posts are not counted */};
-    int error;
-
-    if (!bytes)
-        return WEFT_OK;
-    if (!(error = wf_turn_take(access.peer)))
-        error = wf_path_assisted(&access);
-    wf_turn_end(access.peer);
-    return error;
-}
-
-/* Bruck's algorithm: passes on the records gathered so far, this rank's and those just below. */
-static int pass_on(weft_win *win, int to, int distance, void *context)
-{
-    const int64_t bytes = *(const int64_t *)context,
-                  count = wf_min(distance, win->ranks - distance);
-    const int64_t unwrapped = wf_min(count, win->rank + 1), wrapped = count - unwrapped;
-    int error = store(win, to, (win->rank + 1 - unwrapped) * bytes, unwrapped * bytes);
-
-    return error ? error : store(win, to, (win->ranks - wrapped) * bytes, wrapped * bytes);
-}
-
-static int gather_natively(weft_win *win, const void *mine, char *all, int64_t bytes)
-{
-    int error;
-
-    memmove(all + win->rank * bytes, mine, (size_t)bytes);
-    wf_call_begin(win, "team_allgather", -1);
-    win->base = all;
-    win->size = win->ranks * bytes;
-    error = wf_barrier(win, WF_BARRIER_PLAIN, NULL, NULL);
-    if (!error)
-        error = wf_barrier(win, WF_BARRIER_PLAIN, pass_on, &bytes);
-    win->size = 0;
-    wf_window_quiesce(win);
-    return wf_call_end(win, error);
-}
-
 int weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes)
 {
     int error = check_team(team);
@@ -148,8 +96,12 @@ int weft_team_allgather(weft_team *team, const void *mine, void *all, size_t byt
         return wf_fail(WEFT_ERR_BUFFER, "a buffer of the allgather is null");
     if (bytes > (size_t)INT64_MAX / (size_t)team->ops.size)
         return wf_fail(WEFT_ERR_COUNT, "%zu bytes from each rank overflow", bytes);
-    if (team->win)
-        return gather_natively(team->win, mine, all, (int64_t)bytes);
+    if (team->win) {
+        wf_call_begin(team->win,
+                      team->win->flavor == WF_FLAVOR_TEAM ? "team_allgather" : "Win_set_num_notify",
+                      -1);
+        return wf_call_end(team->win, wf_allgather(team->win, mine, all, (int64_t)bytes));
+    }
     wf_error_set("it gave no cause");
     if (team->ops.allgather(mine, all, bytes, team->ops.context))
         return wf_fail(WEFT_ERR_SYSTEM, "the team's allgather failed: %s", weft_last_error());

@@ -195,7 +195,8 @@ int wf_path_assisted(struct wf_access *access)
             break;
         error = pause_between_stages(&sending);
     }
-    if (!error && total > SEND_AT_ONCE)
+    /* Where a send is a system call, company is worth waiting for. */
+    if (!error && total > SEND_AT_ONCE && peer->cheap_poll && !access->notifies)
         wf_link_ask(peer);
     return error;
 }

@@ -21,6 +21,8 @@ struct wf_access {
     struct wf_view remote; /* its base is an offset in the window */
     const void *compare;
     weft_request **request;
+    bool notifies;
+    int counter;
 
     struct wf_span span; /* of `remote`, but `bytes` is what moves, which may be less */
     struct wf_reach reach;
@@ -84,6 +86,14 @@ int wf_route(struct wf_access *access);
 int wf_path_rma(struct wf_access *access);
 int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes);
 int wf_path_assisted(struct wf_access *access);
+
+static inline bool wf_path_is_message(enum wf_path path)
+{
+    return path == WF_PATH_ASSISTED || path == WF_PATH_RING;
+}
+
+/* notify.c. Without the turn: has the target's counter move after the path that was taken. */
+int wf_notify(struct wf_access *access);
 
 /* Adds the operation to a lock request, with no turn. Returns WF_AGAIN if it does not fit there. */
 int wf_path_ride(struct wf_access *access, struct wf_riders *riders);

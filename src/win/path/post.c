@@ -59,6 +59,16 @@ int wf_post_atomic(struct wf_pending *pending, struct wf_atomic *atomic)
     return result;
 }
 
+int wf_post_try_atomic(struct wf_pending *pending, struct wf_atomic *atomic)
+{
+    int result = wf_link_try_post(pending->peer, NULL, atomic);
+
+    pending->parts += !result;
+    if (!result)
+        wf_count_post(WF_PATH_ATOMIC, false);
+    return result;
+}
+
 int wf_post_await(struct wf_pending *pending)
 {
     struct wf_wait wait = {0};

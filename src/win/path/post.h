@@ -17,6 +17,9 @@ int wf_post_begin(struct wf_access *access);
 int wf_post_transfer(struct wf_access *access, struct wf_transfer *transfer);
 int wf_post_atomic(struct wf_pending *pending, struct wf_atomic *atomic);
 
+/* Returns WF_AGAIN in place of waiting. */
+int wf_post_try_atomic(struct wf_pending *pending, struct wf_atomic *atomic);
+
 /* Waits until only the caller's part is left. */
 int wf_post_await(struct wf_pending *pending);
 

@@ -43,11 +43,6 @@ static bool must_follow_posts(const struct wf_access *access, unsigned order)
                                     undelivered->low < offset + access->span.high);
 }
 
-static bool is_message(enum wf_path path)
-{
-    return path == WF_PATH_ASSISTED || path == WF_PATH_RING;
-}
-
 static bool is_rma(enum wf_path path)
 {
     return path <= WF_PATH_BOUNCE;
@@ -55,7 +50,7 @@ static bool is_rma(enum wf_path path)
 
 static int await_order(struct wf_access *access, enum wf_path path)
 {
-    const unsigned order = is_message(path)         ? WF_SENDS_FOLLOW
+    const unsigned order = wf_path_is_message(path) ? WF_SENDS_FOLLOW
                            : !is_rma(path)          ? 0
                            : access->verb == WF_GET ? WF_READS_FOLLOW
                                                     : WF_WRITES_FOLLOW;
@@ -68,7 +63,7 @@ static int await_order(struct wf_access *access, enum wf_path path)
         if (!error)
             error = wf_pending_drain(peer, false);
     }
-    if (error || is_message(path) || peer->out.applied >= message_to_follow(access))
+    if (error || wf_path_is_message(path) || peer->out.applied >= message_to_follow(access))
         return error;
     return wf_link_confirm(peer, message_to_follow(access));
 }

@@ -85,6 +85,9 @@ void wf_note_if_dead(struct wf_control *control, struct wf_peer *peer);
 /* Checks on those ranks, and fails if one is dead. */
 int wf_check_ranks(weft_win *win, const int *ranks, int count);
 
+/* For a wait that is due, and that any rank could end: checks on a few, for a while each. */
+int wf_check_anyone(weft_win *win, const struct wf_wait *wait);
+
 /* The error for a death as wf_control records it. Passes the news on. */
 int wf_fail_death(weft_win *win, int dead);
 

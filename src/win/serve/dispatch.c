@@ -1,6 +1,7 @@
 #include "win/serve/serve.h"
 
 #include "base/log.h"
+#include "win/state/counters.h"
 #include "win/state/layouts.h"
 
 static void note_complete(weft_win *win, int rank)
@@ -68,6 +69,56 @@ static int serve_signal(struct wf_peer *peer, weft_win *win, const struct wf_sho
     return WEFT_OK;
 }
 
+/* A notification that waits among the replies, since long loads are read as those are sent. */
+struct late_notification {
+    struct wf_stream stream;
+    struct wf_short message;
+};
+
+static int notify_late(struct wf_peer *peer, struct wf_stream *stream)
+{
+    const struct wf_short *message =
+        &WF_CONTAINER(stream, struct late_notification, stream)->message;
+    const weft_win *counters = wf_window_find(peer->worker, message->record.id);
+
+    if (counters)
+        wf_counter_add(counters, counters->rank, message->value);
+    return WEFT_OK;
+}
+
+static void free_late(struct wf_stream *stream)
+{
+    free(WF_CONTAINER(stream, struct late_notification, stream));
+}
+
+static int serve_notify(struct wf_peer *peer, const weft_win *counters,
+                        const struct wf_short *message)
+{
+    struct late_notification *late;
+
+    if (!counters->annex_of ||
+        (uint64_t)message->value >= (size_t)counters->size / sizeof(struct wf_counter))
+        return wf_malformed("a notification for a counter that this rank does not have");
+    if (!message->record.op || wf_reply_is_open(peer)) {
+        wf_counter_add(counters, counters->rank, message->value);
+        return WEFT_OK;
+    }
+    if (!(late = malloc(sizeof *late)))
+        return wf_fail_memory("a notification");
+    *late = (struct late_notification){{.pump = notify_late, .free = free_late}, *message};
+    wf_reply_stream(peer, &late->stream);
+    return WEFT_OK;
+}
+
+static int serve_gather(const weft_win *win, const struct wf_short *message)
+{
+    if (message->value < 0 || message->value >= win->gathered_size ||
+        message->record.length > win->gathered_size - message->value)
+        return wf_malformed("part of an allgather that this rank does not expect");
+    memcpy(win->gathered + message->value, message + 1, message->record.length);
+    return WEFT_OK;
+}
+
 static int serve_record(struct wf_peer *peer, const void *message)
 {
     const struct wf_record *record = message;
@@ -104,6 +155,10 @@ static int serve_record(struct wf_peer *peer, const void *message)
         return (record->op & WF_LOCK_ALL ? wf_keeper_unlock : wf_claim_unlock)(peer, win);
     case WF_RECORD_SIGNAL:
         return serve_signal(peer, win, message);
+    case WF_RECORD_NOTIFY:
+        return serve_notify(peer, win, message);
+    case WF_RECORD_GATHER:
+        return serve_gather(win, message);
     case WF_RECORD_LOOKUP:
     case WF_RECORD_REGION:
     case WF_RECORD_FORGET:

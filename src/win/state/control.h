@@ -39,6 +39,7 @@ struct wf_control {
     _Atomic uint64_t detaches;              /* of regions that others knew of */
 
     alignas(WF_CACHE_LINE) _Atomic uint32_t signals[WF_SIGNAL_COMPLETE + 1]; /* counts */
+    char slate[96]; /* its part of an allgather, if all ranks are near */
     struct wf_neighbour neighbours[];
 };
 

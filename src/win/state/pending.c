@@ -142,6 +142,15 @@ int wf_pending_drain(struct wf_peer *peer, bool buffers_only)
     return wf_peer_check(peer);
 }
 
+bool wf_pending_has_forerunner(const struct wf_pending *pending)
+{
+    const struct wf_list *link = operations_of(pending->peer)->pending.next;
+
+    while (link != &pending->link && WF_CONTAINER(link, struct wf_pending, link)->notifies)
+        link = link->next;
+    return link != &pending->link;
+}
+
 void wf_pending_watch(struct wf_context *context)
 {
     const struct wf_pending *oldest =

@@ -16,6 +16,7 @@ struct wf_pending {
     bool parked;
     bool borrows; /* the caller's buffers are in use */
     bool awaits_reply;
+    bool notifies;    /* it is only the notification of an earlier one */
     bool undelivered; /* it counts in the partner's */
     bool metered;     /* its replies count in the partner's fetch_bytes */
     struct wf_view result;
@@ -44,6 +45,9 @@ void wf_pending_post_done(struct wf_pending *pending, int error, const char *cau
 
 /* Waits for the operations issued so far: all, or only until their buffers are free. */
 int wf_pending_drain(struct wf_peer *peer, bool buffers_only);
+
+/* Whether an earlier operation to its peer, other than a notification, is still pending. */
+bool wf_pending_has_forerunner(const struct wf_pending *pending);
 
 /* Checks on the peers that requests wait for, as their owners may never wait inside Weft. */
 void wf_pending_watch(struct wf_context *context);

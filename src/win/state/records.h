@@ -19,6 +19,8 @@ enum wf_record_kind {
     WF_RECORD_LOCK,   /* wf_short: `op` has wf_lock_flag, `value` is the cookie; riders follow */
     WF_RECORD_UNLOCK, /* wf_short: `op` likewise */
     WF_RECORD_SIGNAL, /* wf_short: `op` is a wf_signal */
+    WF_RECORD_NOTIFY, /* wf_short: add 1 to counter `value`; with `op`, once loads have been read */
+    WF_RECORD_GATHER, /* wf_short: bytes of an allgather, from `value` on */
     WF_RECORD_LOOKUP, /* wf_region_record: which region holds `base`? Tell of `size` regions */
     WF_RECORD_REGION, /* wf_region_record: one of them */
     WF_RECORD_FORGET, /* wf_region_record: a region was detached, so ask anew about all */

@@ -66,6 +66,8 @@ int wf_window_register(weft_win *win, uint64_t id)
 
 void wf_window_describe(const weft_win *win, char *text, size_t room)
 {
+    if (win->annex_of)
+        win = win->annex_of;
     if (win->name && *win->name)
         snprintf(text, room, "window \"%.64s\"", win->name);
     else

@@ -82,7 +82,9 @@ struct weft_win {
     const char *name; /* the caller's, or null */
     enum wf_flavor flavor;
     bool on_fabric, never_locked;
-    char *base; /* what this rank exposes */
+    bool apart;     /* even ranks of one host go through the fabric */
+    bool nic_words; /* every rank's NIC adds to 64-bit words by itself */
+    char *base;     /* what this rank exposes */
     int64_t size;
     struct wf_region exposed; /* the same; of a dynamic window, the control block */
     struct wf_segment segment;
@@ -92,6 +94,15 @@ struct weft_win {
     struct wf_hints hints;
     struct wf_regions *regions; /* of a dynamic window */
     int64_t forgets;            /* how often it was told to forget some */
+
+    /* An annex is a hidden window of the same ranks, for words that Weft itself works on. */
+    const weft_win *annex_of;
+    weft_win *counters;
+    struct {
+        struct wf_wait wait;
+        int64_t value;
+        int index;
+    } polling; /* of those */
 
     const struct wf_lock_scheme *lock_scheme;
     const struct wf_signal_scheme *signal_scheme;
@@ -113,6 +124,9 @@ struct weft_win {
         int suspect; /* the rank that was last asked where it is */
         bool absent; /* it said that it has not arrived */
     } barrier;
+
+    char *gathered; /* where an allgather's records go */
+    int64_t gathered_size;
 
     bool exposing;
     struct wf_ranks exposed_to, completed; /* the second has a flag for each of the first */

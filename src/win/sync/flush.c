@@ -52,12 +52,12 @@ static bool is_done(const weft_win *win, int rank, const struct wf_peer *peer, e
 static int finish(weft_win *win, int rank, enum wf_flush depth)
 {
     struct wf_peer *peer = wf_peer_of(win, rank);
-    const uint64_t written = peer->out.written;
     int error;
 
+    /* A notification that was pending may become a message. */
     if ((error = settle_lock(win, rank, depth)) ||
         (error = wf_pending_drain(peer, depth == WF_FLUSH_BUFFERS)) ||
-        (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, written))))
+        (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, peer->out.written))))
         return error;
     if (is_done(win, rank, peer, depth))
         wf_state_change(&win->targets[rank], 0, WF_DIRTY | WF_UNORDERED);

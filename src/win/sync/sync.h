@@ -64,6 +64,9 @@ enum wf_barrier_kind {
 int wf_barrier(weft_win *win, enum wf_barrier_kind kind,
                int (*before)(weft_win *win, int to, int distance, void *context), void *context);
 
+/* gather.c */
+int wf_allgather(weft_win *win, const void *mine, char *all, int64_t bytes);
+
 /* flush.c */
 int wf_be_courteous(weft_win *win);
 

@@ -1,0 +1,121 @@
+/* This rank's counters of notified transfers. */
+#include "win/state/counters.h"
+
+#include "win/create/meeting.h"
+#include "win/sync/sync.h"
+
+#include <inttypes.h>
+#include <weft/notify.h>
+
+int weft_win_set_num_notify(weft_win *win, int count)
+{
+    weft_win *made;
+    int error = wf_check_window(win);
+
+    if (error)
+        return error;
+    wf_call_begin(win, "Win_set_num_notify", -1);
+    error = wf_call_end(win, wf_check_no_epoch(win, "set the number of counters"));
+    if (!error && (count < 0 || count > WEFT_NOTIFY_MAX))
+        error = wf_fail(count < 0 ? WEFT_ERR_ARG : WEFT_ERR_LIMIT,
+                        "a rank can have 0 to %d counters, not %d", WEFT_NOTIFY_MAX, count);
+    if ((error = wf_create_annex(win, count * (int64_t)sizeof(struct wf_counter), error, &made)))
+        return error;
+    if (win->counters)
+        wf_window_destroy(win->counters);
+    win->counters = made;
+    return WEFT_OK;
+}
+
+int weft_win_get_num_notify(weft_win *win, int rank, int *count)
+{
+    int error = wf_check_rank(win, rank);
+
+    if (error)
+        return error;
+    if (!count)
+        return wf_fail(WEFT_ERR_ARG, "the place for the number of counters is null");
+    *count = rank == WEFT_PROC_NULL ? 0 : wf_counters_at(win, rank);
+    return WEFT_OK;
+}
+
+static int find(const weft_win *win, int index, struct wf_counter **counter)
+{
+    int error;
+
+    if ((error = wf_check_window(win)) || (error = wf_check_counter(win, win->rank, index)))
+        return error;
+    *counter = (struct wf_counter *)(void *)win->counters->base + index;
+    return WEFT_OK;
+}
+
+static int64_t value_of(const struct wf_counter *counter)
+{
+    return (int64_t)(atomic_load(&counter->by_cpu) + atomic_load(&counter->by_nic));
+}
+
+/* A program that polls is waiting, and gives way like any wait until a counter moves. */
+int weft_win_get_notify_value(weft_win *win, int index, int64_t *value)
+{
+    struct wf_counter *counter;
+    struct wf_wait wait;
+    int error = find(win, index, &counter);
+
+    if (error)
+        return error;
+    if (!value)
+        return wf_fail(WEFT_ERR_ARG, "the place for the counter's value is null");
+    wf_call_begin(win, "Win_get_notify_value", -1);
+    wait = win->polling.wait;
+    wait.cheaply = !win->on_fabric;
+    wf_wait_turn(wf_worker_of(win), &wait);
+    *value = value_of(counter);
+    if (index == win->polling.index && *value != win->polling.value)
+        wait = (struct wf_wait){0};
+    win->polling.wait = wait;
+    win->polling.index = index;
+    win->polling.value = *value;
+    return wf_call_end(win, WEFT_OK);
+}
+
+int weft_win_set_notify_value(weft_win *win, int index, int64_t value, int64_t *old)
+{
+    struct wf_counter *counter;
+    uint64_t by_nic, by_cpu;
+    int error = find(win, index, &counter);
+
+    if (error)
+        return error;
+    wf_call_begin(win, "Win_set_notify_value", -1);
+    wf_poll(wf_worker_of(win), !win->on_fabric);
+    by_nic = atomic_load(&counter->by_nic);
+    by_cpu = atomic_exchange(&counter->by_cpu, (uint64_t)value - by_nic);
+    if (old)
+        *old = (int64_t)(by_cpu + by_nic);
+    return wf_call_end(win, WEFT_OK);
+}
+
+int weft_win_wait_notify_value(weft_win *win, int index, int64_t least, int64_t *value)
+{
+    struct wf_counter *counter;
+    struct wf_wait wait = {0};
+    int64_t now;
+    int error = find(win, index, &counter);
+
+    if (error)
+        return error;
+    wf_call_begin(win, "Win_wait_notify_value", -1);
+    wait.cheaply = !win->on_fabric;
+    wf_link_service(wf_worker_of(win));
+    while ((now = value_of(counter)) < least && !error) {
+        if (!wf_wait_turn(wf_worker_of(win), &wait))
+            continue;
+        wf_wait_tell(wf_worker_of(win), &wait,
+                     "its counter %d, which is at %" PRId64 ", to reach %" PRId64, index, now,
+                     least);
+        error = wf_check_anyone(win, &wait);
+    }
+    if (value)
+        *value = now;
+    return wf_call_end(win, now < least ? error : WEFT_OK);
+}

@@ -1,0 +1,77 @@
+/* The notified forms of the transfer calls. */
+#include "win/issue.h"
+#include "win/quick.h"
+#include "win/state/counters.h"
+
+#include <weft/notify.h>
+
+#define NOTIFIED(what, ...) ACCESS(what, .notifies = true, .counter = index, __VA_ARGS__)
+#define RESULT VIEW(result, result_count, result_type)
+
+/* Whether the plain form will be over when it returns, and nothing is wrong with the counter. */
+static bool is_immediate(weft_win *win, int rank, int index)
+{
+    const uint32_t wanted = WF_OPEN | WF_LOCKED | WF_MAPPED;
+    struct wf_spot spot;
+
+    return win && wf_spot_target(win, &win->fast_ranks, rank, &spot) &&
+           (wf_state_in_epoch(win, spot.target) & wanted) == wanted &&
+           (unsigned)index < (unsigned)wf_counters_at(win, rank);
+}
+
+int weft_put_notify(PARAMETERS(const void *), int index)
+{
+    int error;
+
+    if (!is_immediate(win, rank, index))
+        return wf_issue(NOTIFIED(WF_PUT, .source = ORIGIN), disp);
+    if (!(error = weft_put(ARGUMENTS)))
+        wf_counter_add(win->counters, rank, index);
+    return error;
+}
+
+int weft_get_notify(PARAMETERS(void *), int index)
+{
+    return wf_issue(NOTIFIED(WF_GET, .result = ORIGIN), disp);
+}
+
+int weft_accumulate_notify(PARAMETERS(const void *), enum weft_op op, int index)
+{
+    return wf_issue(NOTIFIED(WF_ACCUMULATE, .op = op, .source = ORIGIN), disp);
+}
+
+int weft_get_accumulate_notify(weft_win *win, const void *origin, int64_t origin_count,
+                               const weft_type *origin_type, void *result, int64_t result_count,
+                               const weft_type *result_type, int rank, int64_t disp,
+                               int64_t target_count, const weft_type *target_type, enum weft_op op,
+                               int index)
+{
+    return wf_issue(NOTIFIED(WF_FETCH, .op = op, .source = ORIGIN, .result = RESULT), disp);
+}
+
+int weft_rput_notify(PARAMETERS(const void *), int index, weft_request **request)
+{
+    return wf_issue_with_request(NOTIFIED(WF_PUT, .source = ORIGIN), disp, request);
+}
+
+int weft_rget_notify(PARAMETERS(void *), int index, weft_request **request)
+{
+    return wf_issue_with_request(NOTIFIED(WF_GET, .result = ORIGIN), disp, request);
+}
+
+int weft_raccumulate_notify(PARAMETERS(const void *), enum weft_op op, int index,
+                            weft_request **request)
+{
+    return wf_issue_with_request(NOTIFIED(WF_ACCUMULATE, .op = op, .source = ORIGIN), disp,
+                                 request);
+}
+
+int weft_rget_accumulate_notify(weft_win *win, const void *origin, int64_t origin_count,
+                                const weft_type *origin_type, void *result, int64_t result_count,
+                                const weft_type *result_type, int rank, int64_t disp,
+                                int64_t target_count, const weft_type *target_type, enum weft_op op,
+                                int index, weft_request **request)
+{
+    return wf_issue_with_request(NOTIFIED(WF_FETCH, .op = op, .source = ORIGIN, .result = RESULT),
+                                 disp, request);
+}

@@ -1,0 +1,119 @@
+/*
+ * Moves a target's counter behind a transfer: by a record behind a message, and by an atomic of the
+ * NIC's or a record behind posts. Where the provider would let that overtake the posts, it waits
+ * here for their completion, and the caller does not.
+ */
+#include "win/path/post.h"
+
+#include "win/state/counters.h"
+
+struct notification {
+    struct wf_chore chore;
+    struct wf_pending *pending; /* which a flush waits for */
+    bool by_nic;
+    uint64_t counters, address, key;
+    int index;
+};
+
+static void fill(struct wf_short *message, struct wf_peer *peer, uint64_t counters, int index,
+                 bool after_reading)
+{
+    *message =
+        (struct wf_short){{.kind = WF_RECORD_NOTIFY, .op = after_reading, .id = counters}, index};
+    peer->out.written = peer->out.opened;
+}
+
+static int follow_message(struct wf_access *access)
+{
+    struct wf_peer *peer = access->peer;
+    struct wf_short *message;
+    int error = wf_turn_take(peer);
+
+    if (!error && !(error = wf_mark_dirty(access->win, access->rank))) {
+        if ((message = wf_link_await_room(peer, sizeof *message)))
+            fill(message, peer, access->win->counters->id, access->counter, access->verb == WF_GET);
+        if (peer->cheap_poll)
+            wf_link_send(peer);
+        error = wf_peer_check(peer);
+    }
+    wf_turn_end(peer);
+    return error;
+}
+
+/* Returns false for want of room. */
+static bool try_send(const struct notification *notification)
+{
+    struct wf_pending *pending = notification->pending;
+    const uint64_t one = 1;
+    struct wf_atomic add = {.key = notification->key,
+                            .address = notification->address,
+                            .basic = WEFT_BASIC_UINT64,
+                            .op = WEFT_OP_SUM,
+                            .count = 1,
+                            .bytes = sizeof one,
+                            .operand = &one,
+                            .completion = &pending->completion};
+    struct wf_short *message;
+
+    if (notification->by_nic)
+        return wf_post_try_atomic(pending, &add) != WF_AGAIN;
+    if ((message = wf_link_reserve(pending->peer, sizeof *message)))
+        fill(message, pending->peer, notification->counters, notification->index, false);
+    return message;
+}
+
+static int send_when_due(struct wf_chore *chore)
+{
+    struct notification *notification = WF_CONTAINER(chore, struct notification, chore);
+    struct wf_pending *pending = notification->pending;
+
+    if (!pending->peer->error && (wf_pending_has_forerunner(pending) || !try_send(notification)))
+        return 0;
+    wf_chore_set(wf_context_of(pending->peer->worker), chore, false);
+    wf_pending_release(pending);
+    free(notification);
+    return 1;
+}
+
+static int follow_posts(struct wf_access *access)
+{
+    weft_win *win = access->win;
+    struct wf_peer *peer = access->peer;
+    const struct wf_target *target = &win->counters->targets[access->rank];
+    struct notification now = {.by_nic = win->nic_words && (wf_state(target) & WF_KEYED),
+                               .counters = win->counters->id,
+                               .address = (uintptr_t)target->base +
+                                          (size_t)access->counter * sizeof(struct wf_counter) +
+                                          offsetof(struct wf_counter, by_nic),
+                               .key = target->key,
+                               .index = access->counter};
+    const bool in_order =
+        !access->result.type &&
+        !wf_posts_may_be_overtaken(peer, now.by_nic ? WF_ATOMICS_FOLLOW : WF_SENDS_FOLLOW);
+    struct notification *later;
+    int error;
+
+    if (!in_order && wf_partner_of(peer)->undelivered.flush_read.due &&
+        (error = wf_post_flush_read(win, peer)))
+        return error;
+    if ((error = wf_pending_begin(win, peer, false, &now.pending)))
+        return error;
+    now.pending->notifies = true;
+    if ((error = wf_mark_dirty(win, access->rank)) || (in_order && try_send(&now))) {
+        wf_pending_release(now.pending);
+        return error ? error : wf_peer_check(peer);
+    }
+    if (!(later = malloc(sizeof *later))) {
+        wf_pending_release(now.pending);
+        return wf_fail_memory("a notification");
+    }
+    *later = now;
+    wf_chore_init(&later->chore, send_when_due);
+    wf_chore_set(win->context, &later->chore, true);
+    return WEFT_OK;
+}
+
+int wf_notify(struct wf_access *access)
+{
+    return wf_path_is_message(access->path) ? follow_message(access) : follow_posts(access);
+}
