@@ -51,11 +51,13 @@ include bench/Makefile.inc
 include tests/tools/Makefile.inc
 endif
 include bench/kernels/Makefile.inc
+include bench/model/Makefile.inc
 include examples/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 include tests/dtype/Makefile.inc
 include tests/ofi/Makefile.inc
+include tests/plan/Makefile.inc
 include tests/strict/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/rma/Makefile.inc

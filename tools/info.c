@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/site_costs.h"
 #include "base/text.h"
 #include "base/util.h"
 #include "ofi/provider_facts.h"
@@ -184,6 +185,7 @@ static int report(const struct request *request)
             complain(show_layout(request->layouts[i], request->count, request->iovecs), status);
     }
     status = complain(wf_settings_check(), status);
+    status = complain(wf_site_costs_check(true), status);
     report_end();
     return status;
 }

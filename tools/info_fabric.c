@@ -1,5 +1,8 @@
 /* weft-info's sections about providers and NICs. */
 #include "info.h"
+
+#include "base/settings.h"
+#include "base/site_costs.h"
 #include "ofi/ofi.h"
 #include "ofi/provider_facts.h"
 
@@ -37,6 +40,29 @@ int show_providers(void)
     return result;
 }
 
+static void show_threshold(const char *label, int64_t bytes)
+{
+    if (bytes == WF_AUTO)
+        show_line(label, "auto");
+    else
+        show_size(label, bytes);
+}
+
+static void show_costs(const struct wf_costs *costs)
+{
+    const char *path = wf_site_costs_path();
+    char text[WF_COST_TEXT];
+
+    show_size("WEFT_CHUNK", costs->chunk);
+    show_size("WEFT_BATCH_MAX", costs->batch_max);
+    show_threshold("WEFT_COPY_MAX", costs->copy_max);
+    show_threshold("WEFT_IOVEC_BLOCK", costs->iovec_block);
+    show_threshold("WEFT_REMOTE_BLOCK", costs->remote_block);
+    show_line("file of costs", "%s", path ? path : "none");
+    for (const struct wf_cost *cost = wf_cost_table; cost < wf_cost_table + WF_MODEL_COSTS; cost++)
+        show_line(cost->name, "%s", wf_cost_format(cost, *wf_cost_in(costs, cost), text));
+}
+
 int show_choice(void)
 {
     static const char *const deliveries[] = {
@@ -66,11 +92,7 @@ int show_choice(void)
     show_line("atomics", "%s",
               fabric.has_atomics ? "the provider's, where a window's hints allow"
                                  : "by the target's CPU");
-    show_size("WEFT_CHUNK", fabric.costs.chunk);
-    show_size("WEFT_BATCH_MAX", fabric.costs.batch_max);
-    show_size("WEFT_COPY_MAX", fabric.costs.copy_max);
-    show_size("WEFT_IOVEC_BLOCK", fabric.costs.iovec_block);
-    show_size("WEFT_REMOTE_BLOCK", fabric.costs.remote_block);
+    show_costs(&fabric.costs);
     wf_provider_release(&provider);
     return WEFT_OK;
 }

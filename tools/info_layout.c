@@ -6,12 +6,14 @@
 #include "ofi/ofi.h"
 #include "ofi/provider_facts.h"
 #include "shapes.h"
-#include "win/path/plan.h"
+#include "win/path/estimate.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static const char *const verbs[] = {"put", "get", "accumulate"};
 
 struct side {
     const char *text;
@@ -134,7 +136,6 @@ static const char *path_text(enum wf_path path)
 /* Verbs that follow one another with the same answer share a line. */
 static void show_paths(struct wf_question question)
 {
-    static const char *const verbs[] = {"put", "get", "accumulate"};
     struct wf_plan plans[WF_COUNT(verbs)];
     char label[32] = "";
 
@@ -159,6 +160,8 @@ static void show_paths(struct wf_question question)
 
 static void show_paths_on_host(struct wf_question question)
 {
+    const struct wf_costs costs = {.cma_block = wf_plan_cma_block()};
+
     show_section("host_allocated", "Paths within a host, to an allocated or shared window");
     question.place = WF_PLACE_MAPPED;
     show_paths(question);
@@ -166,8 +169,31 @@ static void show_paths_on_host(struct wf_question question)
     show_section("host_created", "Paths within a host, to a created or dynamic window");
     question.place = WF_PLACE_HOST;
     question.may_cma = wf_settings()->cma;
-    question.cma_block = wf_plan_cma_block();
+    question.costs = &costs;
     show_paths(question);
+}
+
+static void show_estimate(const struct wf_question *question, enum wf_way way)
+{
+    const struct wf_plan plan = wf_plan(question);
+    const struct wf_work work = wf_way_work(question, way);
+    const double time = wf_work_time(&work, question->costs) / 1e3;
+    const double copied = work.origin.bytes + work.target.bytes;
+    const char *verb = verbs[question->verb], *name = wf_way_name(question, way);
+    const double stolen = wf_work_stolen(&work, question) / 1e3;
+    const bool chosen = wf_way_of(&plan) == way;
+    char cpu[48];
+
+    if (stolen > 0)
+        snprintf(cpu, sizeof cpu, "yes, for %.1f us", stolen);
+    else
+        snprintf(cpu, sizeof cpu, work.target_cpu ? "yes" : "no");
+    show_item(json_pack("{ss ss sf sf si sf sb sf sb}", "verb", verb, "way", name, "time_us", time,
+                        "posts", work.posts, "round_trips", work.round_trips, "bytes_copied",
+                        copied, "target_cpu", work.target_cpu, "stolen_us", stolen, "chosen",
+                        chosen),
+              "  %-4s %-15s %12.1f %10.0f %12d %14.0f  %s%s", verb, name, time, work.posts,
+              work.round_trips, copied, cpu, chosen ? "  (chosen)" : "");
 }
 
 static int show_paths_on_fabric(struct wf_question question)
@@ -183,9 +209,17 @@ static int show_paths_on_fabric(struct wf_question question)
     show_section("fabric", "Paths through libfabric's %s, to an allocated window", fabric.provider);
     question.place = WF_PLACE_FABRIC;
     question.keyed = question.holes_readable = true;
-    question.registers_local = fabric.registers_local;
+    question.traits = &fabric;
     question.costs = &fabric.costs;
     show_paths(question);
+    show_list("estimates",
+              "Estimates there, modelled for a target that computes\n"
+              "  %-4s %-15s %12s %10s %12s %14s  %s",
+              "", "way", "time (us)", "posts", "round trips", "bytes copied", "target's CPU");
+    for (question.verb = WEFT_VERB_PUT; question.verb <= WEFT_VERB_GET; question.verb++)
+        for (enum wf_way way = WF_WAY_IN_PLACE; way < WF_WAY_COUNT; way++)
+            if (wf_way_applies(&question, way))
+                show_estimate(&question, way);
     return WEFT_OK;
 }
 
@@ -206,9 +240,8 @@ static int show_transfer(const struct transfer *transfer, int64_t iovecs)
         return WEFT_OK;
     }
     question = (struct wf_question){.bytes = origin->span.bytes,
-                                    .origin_blocks = wf_plan_blocks(origin->type, count),
-                                    .target_blocks = wf_plan_blocks(target->type, count),
-                                    .target_span = target->span.high - target->span.low,
+                                    .origin = wf_outline_of(origin->type, count),
+                                    .target = wf_outline_of(target->type, count),
                                     .force = (enum wf_force)wf_settings()->path};
     if (wf_settings()->shm)
         show_paths_on_host(question);

@@ -1,5 +1,5 @@
 libweft_core_la_SOURCES += \
-	src/base/costs.h \
+	src/base/costs.c src/base/costs.h \
 	src/base/error.c src/base/error.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \
@@ -8,7 +8,13 @@ libweft_core_la_SOURCES += \
 	src/base/pool.h \
 	src/base/random.h \
 	src/base/settings.c src/base/settings.h \
+	src/base/site_costs.c src/base/site_costs.h \
 	src/base/spin.h \
 	src/base/text.c src/base/text.h \
 	src/base/transport.h \
 	src/base/util.h
+
+# The folder is compiled in.
+AM_CPPFLAGS += -DWF_SYSCONFDIR='"$(sysconfdir)"'
+knows_sysconfdir = src/base/site_costs.lo
+$(knows_sysconfdir): Makefile

@@ -22,7 +22,7 @@ struct wf_settings {
     int64_t warn_after, timeout; /* nanoseconds */
     int64_t buffer_memory, type_cache;
     int64_t chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;
-    const char *nic, *job_key; /* empty when not set */
+    const char *nic, *job_key, *costs; /* empty when not set */
 };
 
 enum wf_setting_kind {

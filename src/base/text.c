@@ -73,7 +73,7 @@ bool wf_parse_bool(const char *text, int64_t *value)
 }
 
 /* Not strtod(), whose decimal point follows the host program's locale. */
-static bool parse_scaled(const char *text, const char *units, const int64_t *scales, int64_t *value)
+bool wf_parse_scaled(const char *text, const char *units, const int64_t *scales, int64_t *value)
 {
     double number = 0, divisor = 1;
     bool digits = false, fraction = false;
@@ -104,7 +104,7 @@ bool wf_parse_bytes(const char *text, int64_t *value)
     enum { K = 1 << 10, M = 1 << 20, G = 1 << 30 };
     static const int64_t scales[] = {1, 1, 1, K, K, K, K, M, M, M, M, G, G, G, G};
 
-    return parse_scaled(text, "|b|bytes|k|kb|ki|kib|m|mb|mi|mib|g|gb|gi|gib", scales, value);
+    return wf_parse_scaled(text, "|b|bytes|k|kb|ki|kib|m|mb|mi|mib|g|gb|gi|gib", scales, value);
 }
 
 bool wf_parse_duration(const char *text, int64_t *value)
@@ -113,7 +113,7 @@ bool wf_parse_duration(const char *text, int64_t *value)
                                      WF_SECOND,      WF_MILLISECOND,  60 * WF_SECOND,
                                      60 * WF_SECOND, 3600 * WF_SECOND};
 
-    return parse_scaled(text, "|s|sec|seconds|ms|m|min|h", scales, value);
+    return wf_parse_scaled(text, "|s|sec|seconds|ms|m|min|h", scales, value);
 }
 
 size_t wf_edit_distance(const char *a, size_t a_length, const char *b)

@@ -12,6 +12,9 @@ bool wf_parse_bytes(const char *text, int64_t *value);    /* 64k, 64 KiB, 1.5M: 
 bool wf_parse_duration(const char *text, int64_t *value); /* 30, 30s, 500ms, 2min: nanoseconds */
 bool wf_parse_choice(const char *text, const char *choices, int64_t *value); /* index in "a|b|c" */
 
+/* A decimal number and one of `units`, "a|b|c", whose place there picks its scale. */
+bool wf_parse_scaled(const char *text, const char *units, const int64_t *scales, int64_t *value);
+
 /* A bit for each of `choices` in a list with commas. */
 bool wf_parse_set(const char *text, const char *choices, int64_t *value);
 

@@ -45,6 +45,7 @@ struct wf_traits {
     unsigned order;        /* enum wf_order */
     bool cheap_poll;       /* a poll makes no system call */
     bool registers_local;  /* a post's local memory needs a descriptor */
+    bool backs_regions;    /* every page of a registered range is in memory */
     bool needs_flush_read; /* a write is delivered only once a read behind it has completed */
     bool nic_rma;          /* reads and writes need nothing of the target's CPU, once connected */
     bool nic_atomics;      /* nor do atomics */

@@ -1,47 +1,59 @@
+/* docs/planner.md gives the source of each figure, and says which are only estimates. */
 #include "ofi/costs.h"
 
 #include "base/settings.h"
+#include "base/site_costs.h"
 #include "base/text.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define KIB INT64_C(1024)
+#define NS INT64_C(1000)
 
-/*
- * The hardware costs are not measured. They are the crossovers that MPICH (blocks) and Open MPI
- * (copy or register) use on the same NICs. Where the NIC serves RMA alone, small transfers stay out
- * of messages, which would need the target's CPU.
- */
 static const struct row {
     const char *providers;
-    int64_t chunk, batch_max, copy_max;
+    int64_t post, entry, round_trip; /* nanoseconds */
+    int64_t bandwidth;               /* MB/s */
+    int64_t chunk, batch_max;
+    bool cpu_drives_wire;
 } table[] = {
-    {"cxi|gni|verbs", 64 * KIB, 0, 16 * KIB},
-    /* Measured on tcp, where each call costs as much as copying tens of kilobytes. */
-    {"net|tcp|shm|sockets", 128 * KIB, 4 * KIB, 0},
-    {NULL, 64 * KIB, 1 * KIB, 16 * KIB},
+    /* Where the NIC serves RMA alone, nothing is batched: a message needs the target's CPU. */
+    {"verbs", 390, 30, 1700, 11700, 64 * KIB, 0, false},
+    {"cxi", 200, 30, 2100, 22100, 64 * KIB, 0, false},
+    {"gni", 560, 30, 3300, 9500, 64 * KIB, 0, false},
+    {"efa", 680, 30, 44600, 5400, 64 * KIB, 1 * KIB, false},
+    {"net|tcp|shm|sockets", 8300, 100, 11000, 3500, 128 * KIB, 4 * KIB, true},
+    /* Omni-Path's, for psm2, opx, psm3 and all others. They send a list piece by piece. */
+    {NULL, 330, 330, 2000, 12400, 64 * KIB, 1 * KIB, false},
 };
-
-static int64_t either(int64_t setting, int64_t usual)
-{
-    return setting == WF_AUTO ? usual : setting;
-}
 
 void wf_provider_costs(const char *provider, struct wf_costs *costs)
 {
-    const struct wf_settings *settings = wf_settings();
     const struct row *row = table;
     char core[32] = "";
     int64_t index;
 
+    /* ofi_rxd builds RMA out of datagrams, so nothing known of the provider below it holds. */
     if (!strstr(provider, ";ofi_rxd"))
         snprintf(core, sizeof core, "%.*s", (int)strcspn(provider, ";"), provider);
     while (row->providers && !wf_parse_choice(core, row->providers, &index))
         row++;
-    *costs = (struct wf_costs){.chunk = either(settings->chunk, row->chunk),
-                               .batch_max = either(settings->batch_max, row->batch_max),
-                               .copy_max = either(settings->copy_max, row->copy_max),
-                               .iovec_block = either(settings->iovec_block, 16 * KIB),
-                               .remote_block = either(settings->remote_block, 16 * KIB)};
+    wf_costs_clear(costs);
+    costs->post = row->post * NS;
+    costs->entry = row->entry * NS;
+    costs->round_trip = row->round_trip * NS;
+    costs->bandwidth = row->bandwidth;
+    costs->cpu_drives_wire = row->cpu_drives_wire;
+    costs->chunk = row->chunk;
+    costs->batch_max = row->batch_max;
+
+    /* These depend more on the host than on its NIC. */
+    costs->copy = 14000;
+    costs->block = NS / 2;
+    costs->registration = 16000 * NS;
+    costs->wake = 17000 * NS;
+
+    wf_site_costs_apply(core, costs);
+    wf_site_costs_apply(provider, costs);
 }

@@ -38,7 +38,7 @@ static uint64_t write_flags(const struct wf_ofi *ofi, const struct wf_transfer *
     if (delivery == WF_DELIVERY_FLAG_EACH || (delivery == WF_DELIVERY_FLAG_LAST && transfer->last))
         flags |= FI_DELIVERY_COMPLETE;
     /* The data then rides in the command, which saves the NIC a trip to memory. */
-    if (transfer->copied && bytes <= ofi->inject_size)
+    if ((transfer->copied || transfer->descriptors) && bytes <= ofi->inject_size)
         flags |= FI_INJECT;
     return flags;
 }

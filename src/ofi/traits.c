@@ -42,6 +42,7 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
         .remote_entries = entries(info->tx_attr->rma_iov_limit),
         .transfer_max = (int64_t)(largest < gibibyte ? largest : gibibyte),
         .registers_local = info->domain_attr->mr_mode & FI_MR_LOCAL,
+        .backs_regions = info->domain_attr->mr_mode & (FI_MR_LOCAL | FI_MR_ALLOCATED),
         .has_atomics = info->caps & FI_ATOMIC,
         .nic_rma = provider->quirks->nic_rma,
         .nic_atomics = provider->quirks->nic_atomics && (info->caps & FI_ATOMIC),
@@ -58,6 +59,8 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
     snprintf(traits->dialect, sizeof traits->dialect, "%s", provider->dialect);
 
     wf_provider_costs(traits->provider, costs);
+    if (!traits->registers_local)
+        costs->registration = 0;
 
     /* Buffers that are not pinned cost only what is touched, so leave room for a window's hint. */
     traits->chunk_max = wf_provider_pins_blocks(provider) ? costs->chunk : WF_CHUNK_MAX;

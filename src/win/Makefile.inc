@@ -16,7 +16,9 @@ libweft_core_la_SOURCES += \
 	src/win/path/assisted.c \
 	src/win/path/bounce.c \
 	src/win/path/cma.c \
+	src/win/path/estimate.c src/win/path/estimate.h \
 	src/win/path/mapped.c \
+	src/win/path/mixed.c \
 	src/win/path/nic.c \
 	src/win/path/notify.c \
 	src/win/path/paths.h \

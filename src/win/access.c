@@ -50,7 +50,7 @@ WF_INLINE void fill_short(struct wf_short *message, const weft_win *win, const s
 
 static WF_NOINLINE void count_batched(const struct wf_peer *peer, uint64_t bytes, bool opened)
 {
-    const enum wf_path path = peer->cheap_poll ? WF_PATH_RING : WF_PATH_ASSISTED;
+    const enum wf_path path = wf_by_rings(peer) ? WF_PATH_RING : WF_PATH_ASSISTED;
 
     wf_count_operation(path, (int64_t)bytes);
     if (opened)

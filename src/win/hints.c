@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COST };
+enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COST, COSTS };
 
 enum fixed {
     NEVER,
@@ -46,14 +46,15 @@ static const struct hint {
     {"weft_copy_max", FIELD(costs.copy_max), COST, NEVER, NULL},
     {"weft_iovec_block", FIELD(costs.iovec_block), COST, NEVER, NULL},
     {"weft_remote_block", FIELD(costs.remote_block), COST, NEVER, NULL},
-    {"weft_cma_block", FIELD(cma_block), COST, NEVER, NULL},
+    {"weft_cma_block", FIELD(costs.cma_block), COST, NEVER, NULL},
+    {"weft_costs", FIELD(costs), COSTS, NEVER, NULL},
 };
 
 _Static_assert(WF_OP_SWAP == (int)WF_OP_COUNT, "cswap follows the operations");
 
 _Static_assert(WF_CONTEXTS_MAX == 8, "weft_worker has a choice for each");
 
-enum { TEXT_ROOM = 96 };
+enum { TEXT_ROOM = WF_COSTS_TEXT };
 
 static int64_t *field(struct wf_hints *hints, const struct hint *hint)
 {
@@ -93,17 +94,34 @@ static const char *convert(const struct hint *hint, const char *text, int64_t *v
         }
         break;
     case BYTES:
+    case COSTS:
         break;
     }
     return wf_parse_bytes(text, value) ? NULL : "a size in bytes";
 }
 
+static int parse_costs(const char *text, struct wf_hints *hints)
+{
+    char fault[200];
+
+    if (wf_parse_choice(text, "auto", &(int64_t){0})) {
+        for (size_t i = 0; i < WF_MODEL_COSTS; i++)
+            *wf_cost_in(&hints->costs, &wf_cost_table[i]) = WF_AUTO;
+        return WEFT_OK;
+    }
+    if (wf_costs_parse(text, &hints->costs, fault, sizeof fault))
+        return WEFT_OK;
+    return wf_fail(WEFT_ERR_HINT, "in the hint weft_costs, %s", fault);
+}
+
 static int parse(const struct hint *hint, const char *text, struct wf_hints *hints)
 {
+    const char *wanted;
     int64_t value = 0;
-    const char *wanted = convert(hint, text ? text : "", &value);
 
-    if (wanted)
+    if (hint->kind == COSTS)
+        return parse_costs(text ? text : "", hints);
+    if ((wanted = convert(hint, text ? text : "", &value)))
         return wf_fail(WEFT_ERR_HINT, "the hint %s is \"%.80s\", but must be %s%s", hint->key,
                        text ? text : "", wanted, hint->choices ? hint->choices : "");
     *field(hints, hint) = value;
@@ -122,9 +140,7 @@ int wf_hints_parse(const char *const *list, struct wf_hints *hints)
     int error = WEFT_OK;
 
     *hints = (struct wf_hints){.ordering = 15, .which_ops = WF_ALL_OPS};
-    for (size_t i = 0; i < WF_COUNT(table); i++)
-        if (table[i].kind == COST)
-            *field(hints, &table[i]) = WF_AUTO;
+    wf_costs_clear(&hints->costs);
     for (; list && list[0] && !error; list += 2) {
         const struct hint *hint = find(list[0]);
 
@@ -137,17 +153,19 @@ int wf_hints_parse(const char *const *list, struct wf_hints *hints)
 void wf_hints_settle(weft_win *win)
 {
     struct wf_hints *hints = &win->hints;
-    struct wf_hints usual = {.cma_block = wf_plan_cma_block(), .costs.chunk = WF_MAILBOX_CHUNK};
+    struct wf_costs costs = {.chunk = WF_MAILBOX_CHUNK};
     int64_t largest_chunk = WF_MAILBOX_CHUNK;
     bool batches = hints->path == WF_FORCE_NONE || hints->path == WF_FORCE_ASSISTED;
 
     if (win->on_fabric) {
-        usual.costs = wf_fabric_of(win->context)->traits.costs;
+        costs = wf_fabric_of(win->context)->traits.costs;
         largest_chunk = wf_fabric_of(win->context)->traits.chunk_max;
     }
-    for (size_t i = 0; i < WF_COUNT(table); i++)
-        if (table[i].kind == COST && *field(hints, &table[i]) == WF_AUTO)
-            *field(hints, &table[i]) = *field(&usual, &table[i]);
+    costs.cma_block = wf_plan_cma_block();
+    wf_costs_overlay(&costs, &hints->costs);
+    hints->costs = costs;
+    free(hints->decisions);
+    hints->decisions = NULL;
     hints->costs.chunk = wf_min(wf_max(hints->costs.chunk, WF_CHUNK_MIN), largest_chunk);
     win->batch_max = batches ? wf_min(hints->costs.batch_max, WF_CHUNK_MIN) : 0;
 }
@@ -171,9 +189,15 @@ int weft_win_set_hint(weft_win *win, const char *key, const char *value)
     return error;
 }
 
-static void format(const struct hint *hint, int64_t value, char text[TEXT_ROOM])
+static void format(const struct hint *hint, weft_win *win, char text[TEXT_ROOM])
 {
-    if (hint->kind == FLAG)
+    const int64_t value = *field(&win->hints, hint);
+
+    if (hint->kind == COSTS && win->on_fabric)
+        wf_costs_format(&win->hints.costs, text);
+    else if (hint->kind == COSTS || (hint->kind == COST && value == WF_AUTO))
+        snprintf(text, TEXT_ROOM, "auto");
+    else if (hint->kind == FLAG)
         snprintf(text, TEXT_ROOM, "%s", value ? "true" : "false");
     else if (hint->kind == SET && !value)
         snprintf(text, TEXT_ROOM, "none");
@@ -211,7 +235,7 @@ const char *weft_win_hint(weft_win *win, int index, const char **value)
         win->hints.texts = calloc(WF_COUNT(table), TEXT_ROOM);
     if (win->hints.texts) {
         kept = win->hints.texts + (size_t)index * TEXT_ROOM;
-        format(&table[index], *field(&win->hints, &table[index]), text);
+        format(&table[index], win, text);
         /* Another thread may be reading a text that has not changed. */
         if (strcmp(kept, text) != 0)
             memcpy(kept, text, strlen(text) + 1);

@@ -4,14 +4,12 @@ tests_ofi_loading_LDADD = libweft_core.la
 tests_ofi_signals_LDADD = libweft_core.la
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/ofi/choice tests/ofi/nic tests/ofi/plans
-TESTS += tests/ofi/choice tests/ofi/nic tests/ofi/plans
+check_PROGRAMS += tests/ofi/choice tests/ofi/nic
+TESTS += tests/ofi/choice tests/ofi/nic
 tests_ofi_choice_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_choice_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_ofi_nic_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_nic_LDADD = libweft_core.la $(CMOCKA_LIBS)
-tests_ofi_plans_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
-tests_ofi_plans_LDADD = libweft_core.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/ofi/transport
 TESTS += tests/ofi/transport.test
 tests_ofi_transport_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)

@@ -60,6 +60,21 @@ has err 'origin has 8 bytes, but the target 4' 1
 exits 2 "$info" --count -1 int
 has err '--count: "-1"' 1
 
+exits 0 "$info" struct-16k
+has out '^  put  iovec +[0-9.]+ +4096 +1 ' 1
+has out '^  (put|get)  assisted .*\(chosen\)$' 2
+printf 'version = 1\n[verbs]\nwake = 1us\n[TCP]\npost = 1 ns\nentry = 0\nchunk = 8k\n' >costs
+exits 0 env WEFT_COSTS=costs WEFT_CHUNK=16k "$info" --nic 'vector(16, 1k, 2k, byte)'
+has out '^  (post +1ns|wake +17us|WEFT_CHUNK +16 KiB)$' 3
+has out '^  put  iovec .*\(chosen\)$' 1
+exits 0 env WEFT_COSTS=' wake = 3us, copy = 8 GB/s' "$info" --nic
+has out '^  (wake +3us|copy +8GB/s)$' 2
+echo 'postt = 1us' >>costs
+exits 1 env WEFT_COSTS=costs "$info" --settings
+has err 'WEFT_COSTS is "costs": line 8: "postt" is not a cost; did you mean post' 1
+exits nonzero env WEFT_COSTS=absent "$BUILD/bench/weft-bench" latency
+has err 'WEFT_COSTS is "absent": No such file' 1
+
 export WEFT_SHM=0 WEFT_BATCH_MAX=1k WEFT_IOVEC_BLOCK=4k WEFT_REMOTE_BLOCK=4k
 declare -A layouts=([direct]='1k * double' [iovec]=slabs [bounce]=gather [assisted]=particles)
 for path in "${!layouts[@]}"; do

@@ -24,6 +24,7 @@ void wf_window_destroy(weft_win *win)
     wf_segment_unmap(&win->segment);
     free(win->fault_cause);
     free(win->hints.texts);
+    free(win->hints.decisions);
     free(win->nic_ops);
     free(win->near.at);
     free(win->accessed.at);

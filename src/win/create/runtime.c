@@ -1,6 +1,7 @@
 #include "win/create/runtime.h"
 
 #include "base/log.h"
+#include "base/site_costs.h"
 #include "boot/boot.h"
 #include "win/serve/serve.h"
 #include "win/state/layouts.h"
@@ -190,6 +191,8 @@ int wf_runtime_prepare(int team_rank, bool with_others, size_t worker, struct wf
     wf_log_set_rank(wf_process.host.world_rank);
     if (!runtime.warned && wf_process.host.world_rank == 0)
         wf_settings_warn_unknown();
+    if (!error)
+        error = wf_site_costs_check(!runtime.warned && wf_process.host.world_rank == 0);
     runtime.warned = true;
     for (size_t index = 1; !error && index <= worker; index++)
         if (!wf_process.contexts[index])

@@ -174,11 +174,11 @@ static int pause_between_stages(struct sending *sending)
                : wf_layout_slot(peer, access->remote.type, slot);
 }
 
-int wf_path_assisted(struct wf_access *access)
+int wf_path_assisted(struct wf_access *access, struct wf_part part)
 {
     struct wf_peer *peer = access->peer;
-    const int64_t total = access->span.bytes;
-    const int64_t chunk = peer->cheap_poll
+    const int64_t total = part.end - part.position;
+    const int64_t chunk = wf_by_rings(peer)
                               ? peer->chunk_max
                               : wf_min(peer->chunk_max, access->win->hints.costs.chunk);
     const int64_t size = wf_stage_size(total, chunk, wf_facts(access->remote.type)->element_size);
@@ -189,9 +189,9 @@ int wf_path_assisted(struct wf_access *access)
         error = wf_layout_slot(peer, access->remote.type, &sending.head.record.slot);
     if (!error && access->result.type)
         error = expect_result(&sending);
-    for (int64_t position = 0; !error; position += size) {
-        error = write_stage(&sending, position, wf_min(size, total - position));
-        if (error || access->verb == WF_GET || position + size >= total)
+    for (int64_t position = part.position; !error; position += size) {
+        error = write_stage(&sending, position, wf_min(size, part.end - position));
+        if (error || access->verb == WF_GET || position + size >= part.end)
             break;
         error = pause_between_stages(&sending);
     }

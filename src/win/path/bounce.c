@@ -15,7 +15,7 @@ struct stage {
     unsigned holds; /* the issuer's, and one for each post */
     bool failed;
     int64_t position, bytes;
-    struct wf_view sparse; /* if it has a type, the buffer holds the target's span in this layout */
+    struct wf_view sparse; /* if it has a type, the buffer holds those bytes in this layout */
 };
 
 _Static_assert(sizeof(struct stage) <= WF_MESSAGE_OVERHEAD, "a stage fits before its data");
@@ -31,7 +31,7 @@ static void unpack(struct stage *stage)
     const struct wf_call call = wf_step_out(pending->peer->worker);
 
     if (stage->sparse.type)
-        wf_copy(&pending->result, &stage->sparse, 0, pending->result_bytes);
+        wf_copy(&pending->result, &stage->sparse, stage->position, stage->bytes);
     else
         wf_unpack(&pending->result, stage->position, stage_data(stage), stage->bytes);
     wf_enter(pending->peer->worker, call);
@@ -84,9 +84,9 @@ static int stage_begin(struct wf_access *access, int64_t position, int64_t bytes
     return WEFT_OK;
 }
 
-/* Posts the stage's bytes from or to `target`, and gives up the issuer's hold. */
+/* Fills or empties the buffer with a part of `target`, and gives up the issuer's hold. */
 static int stage_post(struct wf_access *access, struct stage *stage, const struct wf_view *target,
-                      bool last)
+                      struct wf_part part, bool last)
 {
     struct iovec local, remote[WF_IOV_MAX];
     struct wf_transfer transfer = {.key = access->reach.key,
@@ -98,11 +98,13 @@ static int stage_post(struct wf_access *access, struct stage *stage, const struc
                                    .read = access->verb == WF_GET};
     int error = WEFT_OK;
 
-    for (int64_t done = 0, bytes; !error && done < stage->bytes; done += bytes) {
-        transfer.remote_count = wf_lower(target, stage->position + done, stage->bytes - done,
-                                         remote, wf_traits_of(access)->remote_entries, &bytes);
-        local = (struct iovec){stage_data(stage) + done, (size_t)bytes};
-        transfer.last = last && done + bytes == stage->bytes;
+    for (int64_t position = part.position, bytes; !error && position < part.end;
+         position += bytes) {
+        transfer.remote_count = wf_lower(target, position, part.end - position, remote,
+                                         wf_traits_of(access)->remote_entries, &bytes);
+        local = (struct iovec){stage_data(stage) + (position - part.position), (size_t)bytes};
+        transfer.more = position + bytes < part.end;
+        transfer.last = last && !transfer.more;
         error = wf_post_transfer(access, &transfer);
         stage->holds += !error;
     }
@@ -110,48 +112,97 @@ static int stage_post(struct wf_access *access, struct stage *stage, const struc
     return error;
 }
 
-static int read_with_holes(struct wf_access *access, const struct wf_view *target)
+static int move_packed(struct wf_access *access, struct wf_part part, bool last)
 {
-    const struct wf_span *span = &access->span;
-    const struct wf_view whole = {wf_at(target->base, span->low), span->high - span->low,
-                                  WEFT_BYTE};
+    const struct wf_view target = wf_reached_view(access);
     struct stage *stage;
-    int error = stage_begin(access, 0, whole.count, &stage);
+    int error = stage_begin(access, part.position, part.end - part.position, &stage);
 
     if (error)
         return error;
-    stage->sparse = (struct wf_view){wf_at(stage_data(stage), -span->low), target->count,
-                                     weft_type_retain((weft_type *)target->type)};
-    return stage_post(access, stage, &whole, true);
+    if (access->verb == WF_PUT) {
+        const struct wf_call call = wf_step_out(access->peer->worker);
+
+        wf_pack(&access->source, stage->position, stage_data(stage), stage->bytes);
+        wf_enter(access->peer->worker, call);
+    }
+    return stage_post(access, stage, &target, part, last);
 }
 
-int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes)
+/* Of the target's byte at a packed position, from the target's base. */
+static int64_t offset_at(const struct wf_access *access, int64_t position)
+{
+    const struct wf_view target = {NULL, access->remote.count, access->remote.type};
+    struct iovec byte;
+
+    wf_lower(&target, position, 1, &byte, 1, &(int64_t){0});
+    return (intptr_t)byte.iov_base;
+}
+
+/*
+ * Shortens a part until its range at the target fits a chunk, and returns that range. No byte lies
+ * more than `backtrack` below an earlier one, so the part's first and last bound all of them.
+ */
+static struct wf_span fit_range(const struct wf_access *access, struct wf_part *part)
+{
+    const struct wf_span *span = &access->span;
+    const int64_t chunk = access->win->hints.costs.chunk;
+    const int64_t backtrack =
+        wf_outline_of(access->remote.type, access->remote.count).texture.backtrack;
+    const int64_t low = wf_max(offset_at(access, part->position) - backtrack, span->low);
+    int64_t fits = part->position, beyond = part->end + 1, high = low;
+
+    for (int64_t end = part->end; end > fits; end = fits + (beyond - fits) / 2) {
+        const int64_t reach = wf_min(offset_at(access, end - 1) + 1 + backtrack, span->high);
+
+        *(reach - low <= chunk ? &fits : &beyond) = end;
+        high = fits == end ? reach : high;
+    }
+    part->end = fits;
+    return (struct wf_span){high - low, low, high};
+}
+
+/* Reads as much from the start of `part` as one buffer holds, and cuts `part` down to that. */
+static int read_with_holes(struct wf_access *access, struct wf_part *part)
 {
     const struct wf_view target = wf_reached_view(access);
-    const int64_t total = access->span.bytes;
-    const int64_t size = wf_stage_size(total - position, access->win->hints.costs.chunk, 1);
-    int error = access->pending ? WEFT_OK : wf_post_begin(access);
+    const struct wf_span range = fit_range(access, part);
+    const struct wf_view whole = {wf_at(target.base, range.low), range.bytes, WEFT_BYTE};
+    struct stage *stage;
+    int error;
+
+    /* Only if another thread has made the chunk smaller since the plan was made. */
+    if (WF_UNLIKELY(!range.bytes)) {
+        part->end++;
+        return move_packed(access, *part, true);
+    }
+    if ((error = stage_begin(access, part->position, part->end - part->position, &stage)))
+        return error;
+    stage->sparse = (struct wf_view){wf_at(stage_data(stage), -range.low), target.count,
+                                     weft_type_retain((weft_type *)target.type)};
+    return stage_post(access, stage, &whole, (struct wf_part){0, range.bytes}, true);
+}
+
+int wf_path_bounce(struct wf_access *access, struct wf_part part, bool read_holes)
+{
+    const int64_t size = wf_stage_size(part.end - part.position, access->win->hints.costs.chunk, 1);
+    int error = wf_post_begin(access);
 
     access->path = WF_PATH_BOUNCE;
-    if (!error && access->verb == WF_GET)
-        wf_pending_set_result(access->pending, &access->result, total);
-    if (!error && read_holes)
-        return read_with_holes(access, &target);
-    for (; !error && position < total; position += size) {
-        int64_t bytes = wf_min(size, total - position);
-        struct stage *stage;
+    if (!error && access->verb == WF_GET && !access->pending->result.type)
+        wf_pending_set_result(access->pending, &access->result, access->span.bytes);
+    while (!error && part.position < part.end) {
+        struct wf_part next = part;
 
-        if ((error = stage_begin(access, position, bytes, &stage)))
-            break;
-        if (access->verb == WF_PUT) {
-            const struct wf_call call = wf_step_out(access->peer->worker);
-
-            wf_pack(&access->source, position, stage_data(stage), bytes);
-            wf_enter(access->peer->worker, call);
+        if (read_holes) {
+            error = read_with_holes(access, &next);
+        } else {
+            next.end = wf_min(part.end, part.position + size);
+            error = move_packed(access, next, next.end == part.end);
         }
-        error = stage_post(access, stage, &target, position + bytes == total);
+        part.position = next.end;
         /* Buffers that come back now are reused while they are still in the cache. */
-        if (!error && position + bytes < total)
+        if (!error && part.position < part.end)
             error = wf_path_pause(access->peer);
     }
     return error;

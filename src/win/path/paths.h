@@ -28,8 +28,19 @@ struct wf_access {
     struct wf_reach reach;
     struct wf_peer *peer;
     enum wf_path path;          /* that it took */
+    int64_t diverted;           /* bytes that took a second path, and were counted there */
     struct wf_pending *pending; /* begun by the path that needs one; released by its caller */
 };
+
+/* A stretch of an operation's packed bytes. */
+struct wf_part {
+    int64_t position, end;
+};
+
+static inline struct wf_part wf_whole(const struct wf_access *access)
+{
+    return (struct wf_part){0, access->span.bytes};
+}
 
 /* The caller's side of a put or a get. */
 static inline const struct wf_view *wf_local_view(const struct wf_access *access)
@@ -73,7 +84,8 @@ static inline void wf_copy_mapped(const struct wf_view *to, const struct wf_view
 void wf_path_mapped(const struct wf_access *access);
 enum wf_cma_result wf_path_cma(const struct wf_access *access, pid_t pid);
 
-/* route.c. The path that a put, a get, or an update by the CPU would take. */
+/* route.c. The path that a put, a get, or an update by the CPU would take with nothing before it.
+ */
 struct wf_plan wf_route_plan(const struct wf_access *access);
 
 /* Takes a path, behind what it must not overtake. A mapped one is left to the caller. */
@@ -83,9 +95,12 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan);
 int wf_route(struct wf_access *access);
 
 /* The rest with the peer's turn. wf_path_rma() is both the direct and the iovec path. */
-int wf_path_rma(struct wf_access *access);
-int wf_path_bounce(struct wf_access *access, int64_t position, bool read_holes);
-int wf_path_assisted(struct wf_access *access);
+int wf_path_rma(struct wf_access *access, struct wf_part part);
+int wf_path_bounce(struct wf_access *access, struct wf_part part, bool read_holes);
+int wf_path_assisted(struct wf_access *access, struct wf_part part); /* all of it, but for a put */
+
+/* The large blocks by iovec, and the rest by the plan's path. */
+int wf_path_mixed(struct wf_access *access, struct wf_plan plan);
 
 static inline bool wf_path_is_message(enum wf_path path)
 {

@@ -1,15 +1,24 @@
 #include "win/path/plan.h"
 
+#include "base/site_costs.h"
 #include "base/util.h"
+#include "win/path/estimate.h"
+
+#include <string.h>
 
 static struct wf_plan choose(enum wf_path path, const char *reason)
 {
-    return (struct wf_plan){path, false, reason};
+    return (struct wf_plan){.path = path, .reason = reason};
+}
+
+static bool is_contiguous(const struct wf_question *q)
+{
+    return q->origin.blocks == 1 && q->target.blocks == 1;
 }
 
 static struct wf_plan on_host(const struct wf_question *q)
 {
-    int64_t blocks = wf_max(q->origin_blocks, q->target_blocks);
+    const int64_t blocks = wf_max(q->origin.blocks, q->target.blocks);
 
     if (q->verb == WEFT_VERB_ACCUMULATE)
         return choose(WF_PATH_RING, "only the target can combine into its private memory");
@@ -19,7 +28,10 @@ static struct wf_plan on_host(const struct wf_question *q)
         return choose(WF_PATH_CMA, "the target's CPU may not be used");
     if (q->force)
         return choose(q->force == WF_FORCE_IOVEC ? WF_PATH_CMA : WF_PATH_RING, "it is forced");
-    if (q->bytes / blocks >= q->cma_block)
+    /* A round trip through the rings costs about as much as their second copy of four blocks. */
+    if ((q->behind_messages || q->checks_region) && q->bytes / 4 < q->costs->cma_block)
+        return choose(WF_PATH_RING, "a copy would first have to wait for the target");
+    if (q->bytes / blocks >= q->costs->cma_block)
         return choose(WF_PATH_CMA, "the blocks are worth a cross-process copy each");
     /* Waking a thread costs about what the kernel charges for this many blocks. */
     if (q->target_asleep && blocks <= 64)
@@ -27,46 +39,104 @@ static struct wf_plan on_host(const struct wf_question *q)
     return choose(WF_PATH_RING, "the blocks are too small for cross-process copy");
 }
 
-static struct wf_plan contiguous(const struct wf_question *q)
+/* The set of ways that the thresholds leave to the model, where a user has set any. */
+static unsigned ways_allowed(const struct wf_question *q)
 {
-    if (!q->one_sided && q->bytes <= q->costs->batch_max &&
-        (!q->force || q->force == WF_FORCE_ASSISTED))
-        return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
-    if (q->registers_local && q->bytes > WF_SHORT_MAX && q->bytes <= q->costs->copy_max)
-        return choose(WF_PATH_BOUNCE, "copying it costs less than registering it");
-    return choose(WF_PATH_DIRECT, "both sides are contiguous");
+    enum {
+        IN_PLACE = 1 << WF_WAY_IN_PLACE,
+        BOUNCE = 1 << WF_WAY_BOUNCE,
+        HOLES = 1 << WF_WAY_HOLES,
+        ASSISTED = 1 << WF_WAY_ASSISTED,
+        UNMIXED = IN_PLACE | BOUNCE | HOLES | ASSISTED,
+    };
+    const struct wf_costs *costs = q->costs;
+    unsigned ways = ~0U;
+
+    if (is_contiguous(q)) {
+        ways = q->force ? IN_PLACE | BOUNCE : UNMIXED;
+        if (!q->traits->registers_local || q->bytes <= WF_SHORT_MAX)
+            return ways & ~BOUNCE;
+        if (costs->copy_max != WF_AUTO)
+            return q->bytes <= costs->copy_max ? BOUNCE : IN_PLACE;
+        return ways;
+    }
+    if (costs->copy_max != WF_AUTO && q->target.span > costs->copy_max)
+        ways &= ~HOLES;
+    if (costs->remote_block != WF_AUTO) {
+        const bool fine = q->target.blocks > 1 && q->bytes / q->target.blocks < costs->remote_block;
+
+        if (fine && !q->one_sided)
+            return ways & (q->target.span <= costs->chunk ? HOLES | ASSISTED : ASSISTED);
+        ways &= fine ? UNMIXED : IN_PLACE | BOUNCE;
+    }
+    if (costs->iovec_block != WF_AUTO) {
+        const bool fine = q->origin.blocks > 1 && q->bytes / q->origin.blocks < costs->iovec_block;
+
+        ways &= UNMIXED & ~(fine ? IN_PLACE : BOUNCE);
+    }
+    return ways;
 }
 
-static bool worth_reading_holes(const struct wf_question *q)
+static struct wf_plan quickest(const struct wf_question *q)
 {
-    return q->verb == WEFT_VERB_GET && q->holes_readable && q->target_blocks > 1 &&
-           q->target_span <= wf_min(q->costs->copy_max, q->costs->chunk) &&
-           q->target_span <= 4 * q->bytes;
+    static const struct wf_plan plans[] = {
+        [WF_WAY_IN_PLACE] = {WF_PATH_IOVEC, .reason = "the blocks are best posted where they lie"},
+        [WF_WAY_BOUNCE] = {WF_PATH_BOUNCE, .reason = "copying beats posting the origin in place"},
+        [WF_WAY_HOLES] = {WF_PATH_BOUNCE, .reads_holes = true,
+                          .reason = "the target is best read holes and all"},
+        [WF_WAY_ASSISTED] = {WF_PATH_ASSISTED, .reason = "the target's CPU is quicker than RMA"},
+        [WF_WAY_MIXED_BOUNCE] = {WF_PATH_BOUNCE, .mixed = true,
+                                 .reason = "for the small blocks; the large go by iovec"},
+        [WF_WAY_MIXED_HOLES] = {WF_PATH_BOUNCE, .reads_holes = true, .mixed = true,
+                                .reason = "for the small blocks; the large go by iovec"},
+        [WF_WAY_MIXED_ASSISTED] = {WF_PATH_ASSISTED, .mixed = true,
+                                   .reason = "for the small blocks; the large go by iovec"},
+    };
+    const unsigned ways = ways_allowed(q);
+    enum wf_way best = WF_WAY_IN_PLACE;
+    double least = -1;
+
+    for (enum wf_way way = WF_WAY_IN_PLACE; way < WF_WAY_COUNT; way++) {
+        if (ways & 1U << way && wf_way_applies(q, way)) {
+            const struct wf_work work = wf_way_work(q, way);
+            const double time = wf_work_time(&work, q->costs) + wf_work_stolen(&work, q);
+
+            if (least < 0 || time < least) {
+                least = time;
+                best = way;
+            }
+        }
+    }
+    if (best == WF_WAY_IN_PLACE && is_contiguous(q))
+        return choose(WF_PATH_DIRECT, "both sides are contiguous");
+    return plans[best];
 }
 
-static struct wf_plan noncontiguous(const struct wf_question *q)
+static struct wf_plan look_up(const struct wf_question *q, struct wf_decisions *decisions)
+{
+    const unsigned circumstances =
+        q->verb | q->force << 2 | q->one_sided << 4 | q->behind_messages << 5 |
+        q->checks_region << 6 | q->holes_readable << 7 | q->origin_pinned << 8 | q->notifies << 9;
+    const uint64_t sum = (uint64_t)q->bytes + 3 * (uint64_t)q->origin.span +
+                         5 * (uint64_t)q->target.span + 7 * (uint64_t)q->target.blocks;
+    const uint64_t hash = (sum ^ circumstances) * UINT64_C(0x9e3779b97f4a7c15);
+    struct wf_decision *decision = &decisions->recent[(hash >> 56) % WF_COUNT(decisions->recent)];
+
+    if (decision->bytes != q->bytes || decision->circumstances != circumstances ||
+        memcmp(&decision->origin, &q->origin, sizeof q->origin) != 0 ||
+        memcmp(&decision->target, &q->target, sizeof q->target) != 0)
+        *decision =
+            (struct wf_decision){q->origin, q->target, q->bytes, circumstances, quickest(q)};
+    return decision->plan;
+}
+
+struct wf_plan wf_plan_remembering(const struct wf_question *q, struct wf_decisions *decisions)
 {
     static const enum wf_path forced[] = {[WF_FORCE_IOVEC] = WF_PATH_IOVEC,
                                           [WF_FORCE_BOUNCE] = WF_PATH_BOUNCE,
                                           [WF_FORCE_ASSISTED] = WF_PATH_ASSISTED};
-    const struct wf_costs *costs = q->costs;
+    const bool forces_rma = q->force == WF_FORCE_IOVEC || q->force == WF_FORCE_BOUNCE;
 
-    if (q->force && !(q->one_sided && q->force == WF_FORCE_ASSISTED))
-        return choose(forced[q->force], "it is forced");
-    if (!q->one_sided && q->bytes <= costs->batch_max)
-        return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
-    if (worth_reading_holes(q))
-        return (struct wf_plan){WF_PATH_BOUNCE, true, "one read fetches the target, holes and all"};
-    if (!q->one_sided && q->target_blocks > 1 && q->bytes / q->target_blocks < costs->remote_block)
-        return choose(WF_PATH_ASSISTED,
-                      "the target's blocks are too small for a remote range each");
-    if (q->origin_blocks > 1 && q->bytes / q->origin_blocks < costs->iovec_block)
-        return choose(WF_PATH_BOUNCE, "the origin's blocks are too small to post where they lie");
-    return choose(WF_PATH_IOVEC, "the blocks are large on both sides");
-}
-
-struct wf_plan wf_plan(const struct wf_question *q)
-{
     if (q->place == WF_PLACE_MAPPED)
         return choose(WF_PATH_MAPPED, "the target's memory is mapped here");
     if (q->place == WF_PLACE_HOST)
@@ -75,15 +145,25 @@ struct wf_plan wf_plan(const struct wf_question *q)
         return choose(WF_PATH_ASSISTED, "the target's CPU combines the elements");
     if (!q->keyed)
         return choose(WF_PATH_ASSISTED, "no one registration covers the target's memory");
-    return q->origin_blocks == 1 && q->target_blocks == 1 ? contiguous(q) : noncontiguous(q);
+    if (!is_contiguous(q) && (forces_rma || (q->force && !q->one_sided)))
+        return choose(forced[q->force], "it is forced");
+    if (q->bytes <= q->costs->batch_max && !forces_rma && !q->one_sided)
+        return choose(WF_PATH_ASSISTED, "it is small enough to share a message");
+    return decisions ? look_up(q, decisions) : quickest(q);
+}
+
+struct wf_plan wf_plan(const struct wf_question *question)
+{
+    return wf_plan_remembering(question, NULL);
 }
 
 int64_t wf_plan_cma_block(void)
 {
-    int64_t setting = wf_settings()->cma_block;
-
     /* Rings tie here if the two cores share a cache, and lose if they do not. */
-    return setting == WF_AUTO ? 2 << 10 : setting;
+    struct wf_costs costs = {.cma_block = 2 << 10};
+
+    wf_site_costs_apply("host", &costs);
+    return costs.cma_block;
 }
 
 const char *wf_path_name(enum wf_path path)

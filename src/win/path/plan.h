@@ -1,4 +1,4 @@
-/* The planner: a pure function from two layouts and a fabric's costs to a path. */
+/* The planner: a pure function from two layouts and a fabric's costs to the quickest path. */
 #ifndef WF_WIN_PATH_PLAN_H
 #define WF_WIN_PATH_PLAN_H
 
@@ -7,6 +7,8 @@
 #include "dtype/dtype.h"
 
 #include <weft/rma.h>
+
+struct wf_traits;
 
 enum wf_path {
     WF_PATH_DIRECT,
@@ -22,32 +24,76 @@ enum wf_path {
 
 enum wf_place { WF_PLACE_MAPPED, WF_PLACE_HOST, WF_PLACE_FABRIC };
 
+/* All that the planner asks of one side's layout. */
+struct wf_outline {
+    int64_t blocks;
+    int64_t span; /* from its first byte to its last, holes included */
+    struct wf_texture texture;
+};
+
 struct wf_question {
     enum weft_verb verb;
-    int64_t bytes, origin_blocks, target_blocks;
-    int64_t target_span; /* from its first byte to its last, holes included */
+    int64_t bytes;
+    struct wf_outline origin, target;
     enum wf_place place;
     enum wf_force force;
     bool one_sided;       /* a put or get may not use the target's CPU, whatever is forced */
     bool behind_messages; /* earlier updates are in messages, which only a message can follow */
     bool checks_region;   /* RMA must ask the target whether the memory is still attached */
-
-    bool may_cma, target_asleep;
-    int64_t cma_block;
-
-    bool keyed;           /* RMA reaches the target's memory */
-    bool holes_readable;  /* all of the span is surely backed by memory */
-    bool registers_local; /* the provider wants the origin's buffer registered */
+    bool notifies;        /* something follows it, which can follow posts or messages, not both */
     const struct wf_costs *costs;
+
+    /* Within a host. */
+    bool may_cma, target_asleep;
+
+    /* On the fabric. */
+    bool keyed;          /* RMA reaches the target's memory */
+    bool holes_readable; /* all of the span is surely backed by memory */
+    bool origin_pinned;  /* it lies in memory that is registered already */
+    const struct wf_traits *traits;
 };
 
 struct wf_plan {
     enum wf_path path;
-    bool reads_holes; /* a bounce that fetches the target's whole span */
+    bool reads_holes; /* a bounce that fetches the target's holes too */
+    bool mixed;       /* `path` is for the small blocks alone, and the large go by iovec */
     const char *reason;
 };
 
 struct wf_plan wf_plan(const struct wf_question *question);
+
+/* What the model has decided for one window. All zero when empty, and wrong once costs change. */
+struct wf_decisions {
+    struct wf_decision {
+        struct wf_outline origin, target;
+        int64_t bytes;
+        unsigned circumstances;
+        struct wf_plan plan;
+    } recent[32];
+};
+
+/* The same answer, at the price of a lookup if the question is a recent one. */
+struct wf_plan wf_plan_remembering(const struct wf_question *question,
+                                   struct wf_decisions *decisions);
+
+/* Of `count` items, which wf_type_span() has accepted and found not to be empty. */
+static inline struct wf_outline wf_outline_of(const weft_type *type, int64_t count)
+{
+    const struct wf_type_facts *facts = wf_facts(type);
+    struct wf_outline outline = {facts->blocks, facts->true_ub - facts->true_lb, facts->texture};
+
+    if (facts->dense)
+        return (struct wf_outline){1, count * facts->size,
+                                   wf_texture_of_block(count * facts->size)};
+    if (count > 1) {
+        const int64_t item = outline.span;
+
+        outline.blocks *= count;
+        outline.span += (count - 1) * (facts->extent < 0 ? -facts->extent : facts->extent);
+        wf_texture_repeat(&outline.texture, count, facts->extent, item, outline.span);
+    }
+    return outline;
+}
 
 /* The contiguous runs in `count` items. */
 static inline int64_t wf_plan_blocks(const weft_type *type, int64_t count)
@@ -55,7 +101,7 @@ static inline int64_t wf_plan_blocks(const weft_type *type, int64_t count)
     return wf_facts(type)->dense ? 1 : wf_facts(type)->blocks * count;
 }
 
-/* The setting, or else Weft's own figure. */
+/* The setting, the site's figure, or else Weft's own. */
 int64_t wf_plan_cma_block(void);
 
 const char *wf_path_name(enum wf_path path);

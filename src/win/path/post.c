@@ -1,12 +1,30 @@
 #include "win/path/post.h"
 
+void *const *wf_window_descriptor(const struct wf_access *access)
+{
+    const struct wf_region *exposed = &access->win->exposed;
+    const struct wf_view *local = wf_local_view(access);
+    const struct wf_key *key;
+    struct wf_span span;
+
+    if (access->span.bytes <= WF_SHORT_MAX || !local->type ||
+        !wf_traits_of(access)->registers_local || wf_type_span(local->type, local->count, &span) ||
+        !wf_region_holds(exposed, wf_at(local->base, span.low), (size_t)(span.high - span.low)))
+        return NULL;
+    key = wf_region_key(exposed, wf_fabric_of(access->win->context));
+    return key ? &key->descriptor : NULL;
+}
+
 int wf_post_begin(struct wf_access *access)
 {
     struct wf_undelivered *undelivered = &wf_partner_of(access->peer)->undelivered;
     const int64_t low = (intptr_t)access->remote.base + access->span.low;
     const int64_t high = (intptr_t)access->remote.base + access->span.high;
-    int error = wf_pending_begin(access->win, access->peer, false, &access->pending);
+    int error;
 
+    if (access->pending)
+        return WEFT_OK;
+    error = wf_pending_begin(access->win, access->peer, false, &access->pending);
     if (error || !access->source.type)
         return error;
     if (!wf_posts_undelivered(access->peer)) {

@@ -9,7 +9,10 @@ static inline const struct wf_traits *wf_traits_of(const struct wf_access *acces
     return &wf_fabric_of(access->win->context)->traits;
 }
 
-/* Begins the access's pending operation, and notes what it will change. */
+/* The descriptor of the caller's side, if that lies in this rank's own window, which is pinned. */
+void *const *wf_window_descriptor(const struct wf_access *access);
+
+/* Begins the access's pending operation, if no part has yet, and notes what it will change. */
 int wf_post_begin(struct wf_access *access);
 
 /* Each waits for room. A post that libfabric refuses fails the peer, unless a buffer is to blame.

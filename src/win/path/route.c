@@ -5,6 +5,7 @@
 #include "shm/mailbox.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 _Static_assert(WEFT_VERB_PUT == (int)WF_PUT && WEFT_VERB_GET == (int)WF_GET &&
                    WEFT_VERB_ACCUMULATE == (int)WF_ACCUMULATE,
@@ -68,40 +69,56 @@ static int await_order(struct wf_access *access, enum wf_path path)
     return wf_link_confirm(peer, message_to_follow(access));
 }
 
-struct wf_plan wf_route_plan(const struct wf_access *access)
+static struct wf_plan plan_on_fabric(const struct wf_access *access, struct wf_question *question)
+{
+    weft_win *win = access->win;
+
+    question->traits = wf_traits_of(access);
+    question->holes_readable = question->traits->backs_regions || win->flavor == WF_FLAVOR_ALLOCATE;
+    question->origin_pinned = wf_window_descriptor(access);
+    if (WF_UNLIKELY(!win->hints.decisions))
+        win->hints.decisions = calloc(1, sizeof *win->hints.decisions);
+    return wf_plan_remembering(question, win->hints.decisions);
+}
+
+static struct wf_plan ask_planner(const struct wf_access *access, bool behind_messages)
 {
     const weft_win *win = access->win;
     const struct wf_contact *contact = access->peer->contact;
     const struct wf_view *local = wf_local_view(access);
+    const struct wf_view *origin = local->type ? local : &access->remote;
     const uint32_t state = target_state(access);
     struct wf_question question = {
         .verb = (enum weft_verb)wf_min(access->verb, WF_ACCUMULATE),
         .bytes = access->span.bytes,
-        .origin_blocks = local->type ? wf_plan_blocks(local->type, local->count) : 1,
-        .target_blocks = wf_plan_blocks(access->remote.type, access->remote.count),
-        .target_span = access->span.high - access->span.low,
+        .origin = wf_outline_of(origin->type, origin->count),
+        .target = wf_outline_of(access->remote.type, access->remote.count),
         .place = state & WF_MAPPED ? WF_PLACE_MAPPED
                  : state & WF_NEAR ? WF_PLACE_HOST
                                    : WF_PLACE_FABRIC,
         .force = (enum wf_force)win->hints.path,
-        .behind_messages = access->peer->out.applied < message_to_follow(access),
+        .behind_messages = behind_messages,
         .checks_region = win->flavor == WF_FLAVOR_DYNAMIC && !access->reach.fresh,
-        .cma_block = win->hints.cma_block,
         .keyed = access->reach.keyed && (win->flavor != WF_FLAVOR_DYNAMIC || (state & WF_KEYED)),
+        .notifies = access->notifies,
         .costs = &win->hints.costs,
     };
 
+    if (question.place == WF_PLACE_FABRIC)
+        return plan_on_fabric(access, &question);
     if (question.place == WF_PLACE_HOST) {
         const uint64_t mailbox = contact->addresses[WF_HOST_PORT];
 
         question.may_cma = wf_settings()->cma && wf_mailbox_pid(mailbox) &&
                            !wf_partner_of(access->peer)->cma_forbidden;
         question.target_asleep = !contact->has_helper || wf_mailbox_unattended(mailbox);
-    } else if (question.place == WF_PLACE_FABRIC) {
-        question.registers_local = wf_traits_of(access)->registers_local;
-        question.holes_readable = question.registers_local || win->flavor == WF_FLAVOR_ALLOCATE;
     }
     return wf_plan(&question);
+}
+
+struct wf_plan wf_route_plan(const struct wf_access *access)
+{
+    return ask_planner(access, false);
 }
 
 /* Returns WF_AGAIN if the kernel forbids it. */
@@ -128,16 +145,18 @@ static int copy_across(struct wf_access *access)
 
 static int take_path(struct wf_access *access, struct wf_plan plan)
 {
+    if (plan.mixed)
+        return wf_path_mixed(access, plan);
     switch (plan.path) {
     case WF_PATH_DIRECT:
     case WF_PATH_IOVEC:
-        return wf_path_rma(access);
+        return wf_path_rma(access, wf_whole(access));
     case WF_PATH_BOUNCE:
-        return wf_path_bounce(access, 0, plan.reads_holes);
+        return wf_path_bounce(access, wf_whole(access), plan.reads_holes);
     case WF_PATH_ATOMIC:
         return wf_path_nic(access);
     default:
-        return wf_path_assisted(access);
+        return wf_path_assisted(access, wf_whole(access));
     }
 }
 
@@ -150,6 +169,8 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan)
              wf_path_name(plan.path), plan.reason);
     access->path = plan.path;
     if ((error = await_order(access, plan.path)) || plan.path == WF_PATH_MAPPED)
+        return error;
+    if (plan.mixed && (error = await_order(access, WF_PATH_IOVEC)))
         return error;
     if (plan.path == WF_PATH_CMA) {
         if ((error = copy_across(access)) != WF_AGAIN)
@@ -183,10 +204,11 @@ static int check_region(struct wf_access *access)
 
 int wf_route(struct wf_access *access)
 {
-    struct wf_plan plan = wf_route_plan(access);
+    const bool behind_messages = access->peer->out.applied < message_to_follow(access);
+    struct wf_plan plan = ask_planner(access, behind_messages);
 
-    if (WF_UNLIKELY(access->win->flavor == WF_FLAVOR_DYNAMIC) && is_rma(plan.path) &&
-        !access->reach.fresh) {
+    if (WF_UNLIKELY(access->win->flavor == WF_FLAVOR_DYNAMIC) &&
+        (is_rma(plan.path) || plan.mixed) && !access->reach.fresh) {
         int error = check_region(access);
 
         if (error)

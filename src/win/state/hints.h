@@ -14,8 +14,8 @@ struct wf_hints {
     int64_t granularity, which_ops, single_elements;
     int64_t path, worker;
     struct wf_costs costs;
-    int64_t cma_block;
-    char *texts; /* what weft_win_hint() returns */
+    struct wf_decisions *decisions; /* that the planner made under these costs; may be null */
+    char *texts;                    /* what weft_win_hint() returns */
 };
 
 int wf_hints_parse(const char *const *list, struct wf_hints *hints);

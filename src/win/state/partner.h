@@ -44,6 +44,12 @@ static inline struct wf_partner *wf_partner_of(const struct wf_peer *peer)
     return WF_CONTAINER(peer, struct wf_partner, peer);
 }
 
+/* Whether messages to the peer stay off the fabric. */
+static inline bool wf_by_rings(const struct wf_peer *peer)
+{
+    return peer->port != peer->worker->rma_port;
+}
+
 /* wf_peer_slot() with a size that the compiler knows. */
 static inline struct wf_peer *wf_partner_slot(const struct wf_worker *worker, uint32_t index)
 {

@@ -50,7 +50,7 @@ void wf_window_expose(const weft_win *win, struct wf_region *region)
     static atomic_bool warned;
 
     if (win->on_fabric && region->size &&
-        wf_region_register(region, wf_fabric_of(win->context), WF_ACCESS_REMOTE) &&
+        wf_region_register(region, wf_fabric_of(win->context), WF_ACCESS_ALL) &&
         !atomic_exchange(&warned, true))
         wf_warn("%s; such memory is reached by messages", weft_last_error());
 }

@@ -1,0 +1,201 @@
+#include "base/site_costs.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <strings.h>
+
+#ifndef WF_SYSCONFDIR
+#define WF_SYSCONFDIR "/etc"
+#endif
+
+enum { LINE_MAX_BYTES = 1024, FAULT_TEXT = 200 };
+
+static struct {
+    struct wf_site_costs site;
+    struct wf_costs listed; /* in WEFT_COSTS itself */
+    const char *path;       /* null if there is no file */
+    bool named;
+    char fault[FAULT_TEXT + 32];
+} loaded;
+
+/* Without its end, which is any system's. Returns the length, or -1 after the last line. */
+static int read_line(FILE *file, char line[LINE_MAX_BYTES])
+{
+    int length = 0, byte;
+
+    while ((byte = getc(file)) != EOF && byte != '\n' && byte != '\r') {
+        line[length++] = (char)byte;
+        if (length == LINE_MAX_BYTES - 1)
+            break;
+    }
+    if (byte == '\r' && (byte = getc(file)) != '\n')
+        ungetc(byte, file);
+    line[length] = '\0';
+    return length || byte != EOF ? length : -1;
+}
+
+/* Drops a byte order mark, a comment and the spaces around. No-break spaces become plain ones. */
+static char *strip(char *line)
+{
+    size_t length;
+
+    if (strncmp(line, "\xef\xbb\xbf", 3) == 0)
+        line += 3;
+    for (char *at; (at = strstr(line, "\xc2\xa0"));)
+        at[0] = at[1] = ' ';
+    line += strspn(line, " \t");
+    length = *line == ';' ? 0 : strcspn(line, "#");
+    while (length && strchr(" \t", line[length - 1]))
+        length--;
+    line[length] = '\0';
+    return line;
+}
+
+static bool take_version(const char *text, char fault[FAULT_TEXT])
+{
+    int64_t version = 0;
+
+    if (strncasecmp(text, "version", 7) != 0 ||
+        !wf_parse_bytes(text + 7 + strspn(text + 7, " \t=:"), &version))
+        snprintf(fault, FAULT_TEXT, "the file must start with \"version = %d\"", WF_COSTS_VERSION);
+    else if (version != WF_COSTS_VERSION)
+        snprintf(fault, FAULT_TEXT, "this Weft reads version %d, not %lld; run its weft-bench tune",
+                 WF_COSTS_VERSION, (long long)version);
+    return !*fault;
+}
+
+static void begin_section(char *text, struct wf_site_costs *site, char fault[FAULT_TEXT])
+{
+    struct wf_site_section *section = &site->sections[site->count];
+    const char *name = text + 1 + strspn(text + 1, " \t");
+    const size_t length = strcspn(name, " \t]");
+
+    if (!length || length >= sizeof section->name ||
+        strcmp(name + length + strspn(name + length, " \t"), "]") != 0) {
+        snprintf(fault, FAULT_TEXT, "\"%.40s\" is not of the form [PROVIDER]", text);
+    } else if (site->count == WF_SITE_SECTIONS) {
+        snprintf(fault, FAULT_TEXT, "there are more than %d sections", WF_SITE_SECTIONS);
+    } else {
+        snprintf(section->name, sizeof section->name, "%.*s", (int)length, name);
+        wf_costs_clear(&section->costs);
+        site->count++;
+    }
+}
+
+/* Files may be joined end to end, so the version may come again. */
+static void take_line(char *text, bool *versioned, struct wf_site_costs *site,
+                      char fault[FAULT_TEXT])
+{
+    if (!*versioned || strncasecmp(text, "version", 7) == 0)
+        *versioned = take_version(text, fault);
+    else if (*text == '[')
+        begin_section(text, site, fault);
+    else if (!site->count)
+        snprintf(fault, FAULT_TEXT,
+                 "a provider's name in brackets, such as [verbs], must come first");
+    else
+        wf_cost_parse(text, strlen(text), &site->sections[site->count - 1].costs, fault,
+                      FAULT_TEXT);
+}
+
+bool wf_site_costs_read(FILE *file, struct wf_site_costs *site, char *fault, size_t room)
+{
+    char line[LINE_MAX_BYTES], cause[FAULT_TEXT] = "", *text;
+    bool versioned = false;
+    int number = 0;
+
+    site->count = 0;
+    for (int length; !*cause && (length = read_line(file, line)) >= 0; number++) {
+        if (strlen(line) != (size_t)length)
+            snprintf(cause, sizeof cause, "this is not plain text; save it as UTF-8");
+        else if (length == LINE_MAX_BYTES - 1)
+            snprintf(cause, sizeof cause, "the line is too long");
+        else if (*(text = strip(line)))
+            take_line(text, &versioned, site, cause);
+    }
+    if (ferror(file))
+        snprintf(fault, room, "%s", strerror(errno));
+    else if (*cause)
+        snprintf(fault, room, "line %d: %s", number, cause);
+    else
+        return true;
+    site->count = 0;
+    return false;
+}
+
+static void load(void)
+{
+    const char *setting = wf_settings()->costs;
+    int64_t index;
+    FILE *file;
+
+    wf_costs_clear(&loaded.listed);
+    if (wf_parse_choice(setting, "none", &index))
+        return;
+    if (setting[strcspn(setting, "=/.")] == '=') {
+        loaded.named = !wf_costs_parse(setting, &loaded.listed, loaded.fault, sizeof loaded.fault);
+        if (loaded.named)
+            return;
+        setting = "";
+    }
+    loaded.named = *setting;
+    loaded.path = loaded.named ? setting : WF_SYSCONFDIR "/weft/costs.conf";
+    if ((file = fopen(loaded.path, "re"))) {
+        wf_site_costs_read(file, &loaded.site, loaded.fault, sizeof loaded.fault);
+        fclose(file);
+    } else if (loaded.named || (errno != ENOENT && errno != ENOTDIR)) {
+        snprintf(loaded.fault, sizeof loaded.fault, "%s", strerror(errno));
+    } else {
+        loaded.path = NULL;
+    }
+}
+
+static void load_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load);
+}
+
+void wf_site_costs_apply(const char *section, struct wf_costs *costs)
+{
+    const struct wf_settings *settings = wf_settings();
+    struct wf_costs asked;
+
+    load_once();
+    for (int i = 0; i < loaded.site.count; i++)
+        if (strcasecmp(loaded.site.sections[i].name, section) == 0)
+            wf_costs_overlay(costs, &loaded.site.sections[i].costs);
+    wf_costs_overlay(costs, &loaded.listed);
+    wf_costs_clear(&asked);
+    asked.chunk = settings->chunk;
+    asked.batch_max = settings->batch_max;
+    asked.copy_max = settings->copy_max;
+    asked.iovec_block = settings->iovec_block;
+    asked.remote_block = settings->remote_block;
+    asked.cma_block = settings->cma_block;
+    wf_costs_overlay(costs, &asked);
+}
+
+const char *wf_site_costs_path(void)
+{
+    load_once();
+    return *loaded.fault ? NULL : loaded.path;
+}
+
+int wf_site_costs_check(bool warns)
+{
+    load_once();
+    if (*loaded.fault && loaded.named)
+        return wf_fail(WEFT_ERR_SETTING, "WEFT_COSTS is \"%.120s\": %s", wf_settings()->costs,
+                       loaded.fault);
+    if (*loaded.fault && warns)
+        wf_warn("%s is ignored: %s", loaded.path, loaded.fault);
+    return WEFT_OK;
+}
