@@ -1,7 +1,7 @@
 # It sees the library as any user's program does. It borrows the parsers of sizes and lists, and
 # weft-info's named shapes.
 bin_PROGRAMS += bench/weft-bench
-bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
+bench_weft_bench_SOURCES = src/base/costs.c src/base/text.c tools/shapes.c bench/main.c \
 	bench/commands/commands.h \
 	bench/commands/diff.c \
 	bench/commands/plot.c \
@@ -26,6 +26,10 @@ bench_weft_bench_SOURCES = src/base/text.c tools/shapes.c bench/main.c \
 	bench/results/row.c bench/results/row.h \
 	bench/results/table.c bench/results/table.h \
 	bench/results/writer.c bench/results/writer.h \
+	bench/tune/model.c \
+	bench/tune/thresholds.c \
+	bench/tune/tuner.c bench/tune/tuner.h \
+	bench/tune/verdict.c bench/tune/verdict.h \
 	bench/workload/hand_pack.c bench/workload/hand_pack.h \
 	bench/workload/job.h \
 	bench/workload/layout.c bench/workload/layout.h \

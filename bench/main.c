@@ -25,7 +25,8 @@ static enum command find_command(const struct options *options)
             continue;
         if (reads_files(command) ? i > 0 : options->word_count > 1)
             refuse("%s cannot be combined with a test", options->words[i]);
-        else if (command != COMMAND_PLOT && (options->output || options->format != FORMAT_TABLE))
+        else if ((command == COMMAND_VALIDATE && options->output) ||
+                 (command != COMMAND_PLOT && options->format != FORMAT_TABLE))
             refuse("%s writes no result file: redirect its output", options->words[i]);
         return (enum command)command;
     }

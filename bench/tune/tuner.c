@@ -1,0 +1,111 @@
+#include "tune/tuner.h"
+
+#include "base/util.h"
+#include "common/progress.h"
+#include "common/world.h"
+#include "measure/check.h"
+#include "measure/timing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct layout tuner_layout(enum strided strided, int64_t block, int64_t bytes)
+{
+    struct layout layout;
+
+    if (!(block ? layout_strided(strided, bytes / block, block, 2 * block, &layout)
+                : layout_flat(bytes, &layout)) ||
+        !layout_lower(&layout))
+        die("%s", refusal());
+    return layout;
+}
+
+static void set_size(const struct window *window, const char *hint, int64_t value)
+{
+    char text[24];
+
+    snprintf(text, sizeof text, "%" PRId64, value);
+    must(weft_win_set_hint(window->win, hint, text));
+}
+
+char *tuner_hint(const struct tuner *tuner, const char *hint, int64_t value)
+{
+    struct window window;
+    const char *text;
+    char *copy;
+
+    window_open(&window, tuner->pair, tuner->flavor, 64, NULL);
+    if (value >= 0)
+        set_size(&window, hint, value);
+    if (!(text = window_hint(&window, hint)))
+        die("this library has no hint %s", hint);
+    copy = format_text("%s", text);
+    window_close(&window);
+    return copy;
+}
+
+void tuner_open(struct tuner *tuner, const struct probe *probe, struct variant *variant,
+                struct trial *trial)
+{
+    *variant = (struct variant){.job = &tuner->job,
+                                .op = probe->op,
+                                .flavor = tuner->flavor,
+                                .layout = probe->layout,
+                                .depth = wf_max(probe->depth, 1),
+                                .methods = BIT(probe->method)};
+    trial_open(trial, tuner->pair, variant);
+    if (probe->hint)
+        set_size(&trial->window, probe->hint, probe->value);
+    trial_use(trial, probe->method);
+    tuner->wrong |= !check_step(trial, "tune");
+}
+
+double tuner_time(struct tuner *tuner, const struct probe *probe)
+{
+    struct variant variant;
+    struct trial trial;
+    double time;
+
+    tuner_open(tuner, probe, &variant, &trial);
+    tuner->job.busy = probe->busy;
+    time = measure_trial(&trial).median;
+    tuner->job.busy = false;
+    trial_close(&trial);
+    return time;
+}
+
+static int64_t cpu_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * WF_SECOND + now.tv_nsec;
+}
+
+/* A competitor for the core distorts every round alike, which no repetition would show. */
+void tuner_round(struct tuner *tuner, const char *what)
+{
+    const int64_t spell = 30 * WF_MILLISECOND;
+    int64_t start, used;
+
+    progress_show((size_t)tuner->rounds++, (size_t)tuner->job.rounds, what);
+    must(weft_team_barrier(tuner->pair));
+    used = cpu_time();
+    for (start = wf_now(); wf_now() - start < spell;)
+        continue;
+    used = cpu_time() - used;
+    tuner->disturbed += (int)team_max(tuner->pair, used < (wf_now() - start) * 4 / 5);
+}
+
+const char *tuner_settle(struct tuner *tuner, enum verdict verdict)
+{
+    const char *reason = tuner->rounds < LEAST_ROUNDS ? "too few rounds to tell"
+                         : tuner->disturbed > tuner->job.rounds / 5
+                             ? "too noisy, as a rank had to share its core"
+                         : verdict == VERDICT_NOISY ? "too noisy, as the rounds disagree"
+                                                    : NULL;
+
+    progress_clear();
+    tuner->noisy += reason != NULL;
+    return reason || verdict == VERDICT_CHANGE ? reason : "no other value was clearly better";
+}
