@@ -42,8 +42,9 @@ struct wf_traits {
     size_t posts;                         /* how many may be in flight, to all peers together */
     size_t local_entries, remote_entries; /* 0 if it has no RMA */
     int64_t transfer_max;
-    unsigned order;        /* enum wf_order */
-    bool cheap_poll;       /* a poll makes no system call */
+    int gave_way;    /* 0 if it is the first choice; otherwise the higher, the worse its provider */
+    unsigned order;  /* enum wf_order */
+    bool cheap_poll; /* a poll makes no system call */
     bool registers_local;  /* a post's local memory needs a descriptor */
     bool backs_regions;    /* every page of a registered range is in memory */
     bool needs_flush_read; /* a write is delivered only once a read behind it has completed */

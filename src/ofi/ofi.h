@@ -9,6 +9,7 @@ struct wf_provider;
 struct wf_ofi_request {
     int host_rank; /* a guess of the process's place on its host, for when no launcher says */
     int job_size;  /* how many peers to expect at least; more may be inserted */
+    const char *provider; /* null, or where to start: that to which another rank gave way */
 };
 
 /* Slow, so hold no lock. The endpoint's table closes it. */

@@ -191,6 +191,23 @@ static void drop(struct fi_info **list, struct fi_info *failed)
     wf_fi.freeinfo(failed);
 }
 
+/* Drops the offers that are better than those of `provider`. */
+static int skip_to(struct fi_info **list, const char *provider)
+{
+    while (*list && strcmp((*list)->fabric_attr->prov_name, provider) != 0) {
+        struct fi_info *offer = *list;
+
+        *list = offer->next;
+        offer->next = NULL;
+        wf_fi.freeinfo(offer);
+    }
+    if (!*list)
+        return wf_fail(WEFT_ERR_FABRIC,
+                       "another rank could open only provider %s, which this one lacks", provider);
+    wf_info("another rank has given way to provider %s, so this one does too", provider);
+    return WEFT_OK;
+}
+
 /* If nothing opens, the best offer's failure is the one to report. */
 static int search_offers(struct search *search)
 {
@@ -198,7 +215,7 @@ static int search_offers(struct search *search)
     int first_error = WEFT_OK;
 
     for (;;) {
-        struct wf_provider provider = {0};
+        struct wf_provider provider = {.gave_way = first_error};
         int error = pick(search, &provider);
         struct fi_info *offer = provider.info;
 
@@ -230,7 +247,8 @@ int wf_provider_try(const struct wf_ofi_request *request, wf_provider_use_fn *us
     search.host_rank = wf_host_rank(request->host_rank);
     tune_library(&loan, request->job_size);
     if (!(error = wf_offers_list(&search.list))) {
-        error = search_offers(&search);
+        if (!request->provider || !(error = skip_to(&search.list, request->provider)))
+            error = search_offers(&search);
         wf_fi.freeinfo(search.list);
     }
     wf_loan_end(&loan);

@@ -54,9 +54,13 @@ struct wf_quirks {
 /* The row for a provider's name, such as "verbs;ofi_rxm". Never null. Better rows lie first. */
 const struct wf_quirks *wf_quirks_find(const char *provider);
 
+/* The place of a row in that order, from 1. */
+int wf_quirks_place(const struct wf_quirks *quirks);
+
 struct wf_provider {
     struct fi_info *info; /* ready for fi_fabric, wf_provider_open_domain and fi_endpoint */
     const struct wf_quirks *quirks;
+    bool gave_way;    /* a better offer could not be opened */
     char reason[256]; /* why this NIC */
     char dialect[96]; /* readable; two processes can talk only if theirs are equal */
 };

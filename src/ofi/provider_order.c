@@ -109,7 +109,7 @@ static int64_t measure(const struct fi_info *offer, enum measure by)
     case BY_REQUEST:
         return !wf_offer_is_default(offer);
     case BY_PROVIDER:
-        return quirks - wf_quirks_find("");
+        return wf_quirks_place(quirks);
     case BY_LAYERS:
         return strchr(provider, ';') != NULL;
     case BY_INTERFACE_VARIABLE:

@@ -143,3 +143,8 @@ const struct wf_quirks *wf_quirks_find(const char *provider)
     /* ofi_rxd builds RMA out of datagrams, so nothing known of the provider below it holds. */
     return row->name || strstr(provider, ";ofi_rxd") ? row : find(provider, strcspn(provider, ";"));
 }
+
+int wf_quirks_place(const struct wf_quirks *quirks)
+{
+    return (int)(quirks - table) + 1;
+}

@@ -46,6 +46,7 @@ void wf_fabric_describe(const struct wf_provider *provider, struct wf_traits *tr
         .has_atomics = info->caps & FI_ATOMIC,
         .nic_rma = provider->quirks->nic_rma,
         .nic_atomics = provider->quirks->nic_atomics && (info->caps & FI_ATOMIC),
+        .gave_way = provider->gave_way ? wf_quirks_place(provider->quirks) : 0,
         .order = order(info),
         .posts = depth && depth < POSTS_MAX ? depth : POSTS_MAX,
         .cheap_poll = !provider->quirks->kernel_ip,

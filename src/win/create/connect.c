@@ -13,6 +13,11 @@ struct address {
     char dialect[sizeof(struct wf_traits){0}.dialect];
 };
 
+struct choice {
+    int32_t gave_way;
+    char provider[sizeof(struct wf_traits){0}.provider];
+};
+
 _Static_assert(sizeof(struct address) <= WF_ROUND_MAX, "an address is one round's record");
 
 static struct wf_port *port_of(const struct wf_meeting *meeting, int port)
@@ -40,18 +45,72 @@ static bool needs_address(const struct wf_meeting *meeting, int rank)
     return meeting->apart || (rank != meeting->rank && !needs_mailbox(meeting, rank));
 }
 
-int wf_connect_fabric(const struct wf_meeting *meeting)
+const struct wf_endpoint *wf_fabric_so_far(const struct wf_meeting *meeting)
 {
-    struct wf_port *port = port_of(meeting, WF_FABRIC_PORT);
-    struct wf_ofi_request request = {.job_size = meeting->ranks};
-    struct wf_endpoint *endpoint;
+    pthread_mutex_lock(&meeting->context->opening);
+    const struct wf_endpoint *endpoint = wf_fabric_of(meeting->context);
+    pthread_mutex_unlock(&meeting->context->opening);
+    return endpoint;
+}
+
+static int open_fabric(const struct wf_meeting *meeting, const char *provider,
+                       struct wf_endpoint **endpoint)
+{
+    struct wf_ofi_request request = {.job_size = meeting->ranks, .provider = provider};
+
+    for (int rank = 0; rank < meeting->rank; rank++)
+        request.host_rank += meeting->intros[rank].host == wf_process.host_id;
+    *endpoint = NULL;
+    return wf_ofi_open(&request, &port_of(meeting, WF_FABRIC_PORT)->receiver, endpoint);
+}
+
+/*
+ * On a full node only some ranks get the NIC, and the rest give way to another provider. Those
+ * whose endpoint is still `fresh` then follow the rank that gave way furthest.
+ */
+static int follow_others(struct wf_meeting *meeting, int error, struct wf_endpoint **fresh)
+{
+    const struct wf_endpoint *own = *fresh ? *fresh : wf_fabric_so_far(meeting);
+    const struct choice *all = meeting->heard, *furthest = all;
+    struct choice mine = {.gave_way = own ? own->traits.gave_way : 0};
+    int result;
+
+    if (own)
+        memcpy(mine.provider, own->traits.provider, sizeof mine.provider);
+    result = weft_team_allgather(meeting->team, &mine, meeting->heard, sizeof mine);
+    if (error || result || !*fresh)
+        return error ? error : result;
+    for (int rank = 1; rank < meeting->ranks; rank++)
+        if (all[rank].gave_way > furthest->gave_way)
+            furthest = &all[rank];
+    if (!furthest->gave_way || strcmp(furthest->provider, mine.provider) == 0)
+        return WEFT_OK;
+    (*fresh)->ops->close(*fresh);
+    return open_fabric(meeting, furthest->provider, fresh);
+}
+
+int wf_connect_fabric(struct wf_meeting *meeting)
+{
+    struct wf_endpoint *fresh = NULL;
+    bool all_have = true;
     int error = WEFT_OK;
 
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        all_have &= meeting->intros[rank].has_fabric;
+        meeting->intros[rank].has_fabric = true;
+    }
+    if (all_have)
+        return WEFT_OK;
+    if (!wf_fabric_so_far(meeting))
+        error = open_fabric(meeting, NULL, &fresh);
+    error = follow_others(meeting, error, &fresh);
+    if (!fresh)
+        return error;
     pthread_mutex_lock(&meeting->context->opening);
-    for (int rank = 0; !port->endpoint && rank < meeting->rank; rank++)
-        request.host_rank += meeting->intros[rank].host == wf_process.host_id;
-    if (!port->endpoint && !(error = wf_ofi_open(&request, &port->receiver, &endpoint)))
-        error = wf_port_open(port, endpoint);
+    if (error || wf_fabric_of(meeting->context)) /* another thread's meeting may have been first */
+        fresh->ops->close(fresh);
+    else
+        error = wf_port_open(port_of(meeting, WF_FABRIC_PORT), fresh);
     pthread_mutex_unlock(&meeting->context->opening);
     return error;
 }

@@ -80,6 +80,7 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     intro->atomics = (uint8_t)settings->atomics;
     intro->id = wf_worker_of(win)->id;
     intro->has_helper = wf_worker_of(win)->has_helper;
+    intro->has_fabric = wf_fabric_so_far(meeting);
     intro->no_locks = hints.no_locks;
     intro->host = wf_process.host_id;
     intro->unit = (uint32_t)request->unit;
@@ -181,7 +182,7 @@ void wf_choose_schemes(weft_win *win)
 }
 
 /* After this the window can serve, since the next round may let other ranks go ahead. */
-static int get_ready(const struct wf_meeting *meeting, weft_win *win, struct details *mine)
+static int get_ready(struct wf_meeting *meeting, weft_win *win, struct details *mine)
 {
     const struct wf_key *key;
     int error = win->on_fabric ? wf_connect_fabric(meeting) : WEFT_OK;

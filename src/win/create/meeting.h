@@ -18,7 +18,7 @@ struct wf_intro {
     uint32_t unit, alignment;
     int32_t world_rank;
     uint16_t which_ops;
-    bool shm, has_helper, noncontiguous, single_elements, same_op, no_locks;
+    bool shm, has_helper, has_fabric, noncontiguous, single_elements, same_op, no_locks;
     bool lacks_mailbox; /* filled in from a later round */
 };
 
@@ -62,8 +62,11 @@ static inline bool wf_is_near(const struct wf_meeting *meeting, int rank)
 
 /* connect.c. Without the lock. */
 
-/* Opens the fabric, unless it is open. */
-int wf_connect_fabric(const struct wf_meeting *meeting);
+/* Null unless a meeting, perhaps on another thread, has opened it. */
+const struct wf_endpoint *wf_fabric_so_far(const struct wf_meeting *meeting);
+
+/* Collective, but fails on this rank alone. Opens the fabric, unless it is open. */
+int wf_connect_fabric(struct wf_meeting *meeting);
 
 /* What a rank does not know yet about some other. */
 struct wf_lacks {

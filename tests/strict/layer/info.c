@@ -2,6 +2,7 @@
 #include "strict.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -140,7 +141,7 @@ EXPORT int fi_getinfo(uint32_t version, const char *node, const char *service, u
         *info = NULL;
     }
     /* Where the NIC is to be full, the machine's own providers come behind it. */
-    if (options.opening.first)
+    if (getenv("STRICT_FAIL_OPENING"))
         real.getinfo(version, node, service, flags, hints, *info ? &(*info)->next : info);
     return *info ? 0 : -FI_ENODATA;
 }
