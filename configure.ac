@@ -47,7 +47,7 @@ AC_SUBST([WARNING_CFLAGS])
 
 WEFT_CHECK_MPI
 
-AC_CONFIG_FILES([Makefile weft.pc])
+AC_CONFIG_FILES([Makefile weft.pc weft-mpi.pc])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -3,6 +3,7 @@ MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/import.c \
 	src/mpi/import.h
 MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/creation.c src/mpi/creation.h \
+	src/mpi/entries.h src/mpi/notify.c src/mpi/notify.h \
 	src/mpi/transfer.h src/mpi/waiting.c src/mpi/waiting.h src/mpi/window.c src/mpi/window.h
 MPI_SHARED_CPPFLAGS = $(PUBLIC_CPPFLAGS) -iquote $(top_srcdir)/src/mpi
 OSC_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/ompi $(OPENMPI_CPPFLAGS)
@@ -13,7 +14,7 @@ PMPI_IMPORT_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/entries.h src/mpi/pmpi/host.h
 	src/mpi/pmpi/parts.h src/mpi/pmpi/pmpi.c src/mpi/pmpi/pmpi.h src/mpi/pmpi/table.c \
 	src/mpi/pmpi/table.h src/mpi/pmpi/types.c
 PMPI_SOURCES = $(MPI_SHARED_SOURCES) $(PMPI_IMPORT_SOURCES) src/mpi/pmpi/create.c \
-	src/mpi/pmpi/info.c src/mpi/pmpi/notify.c src/mpi/pmpi/progress.c src/mpi/pmpi/query.c \
+	src/mpi/pmpi/info.c src/mpi/pmpi/intel.c src/mpi/pmpi/progress.c src/mpi/pmpi/query.c \
 	src/mpi/pmpi/request.c src/mpi/pmpi/rma.c src/mpi/pmpi/spawn.c src/mpi/pmpi/sync.c
 PMPI_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/pmpi
 PMPI_MPICH_CPPFLAGS = $(PMPI_CPPFLAGS) -DWF_ABI_HEADER='"abi/mpich.h"' $(MPICH_CPPFLAGS)
@@ -65,6 +66,14 @@ src_mpi_libweft_mpi_la_CPPFLAGS = $(MPI_SHARED_CPPFLAGS)
 src_mpi_libweft_mpi_la_LIBADD = -ldl
 src_mpi_libweft_mpi_la_LDFLAGS = $(PMPI_LDFLAGS)
 
+lib_LTLIBRARIES += src/mpi/libweft-notify.la
+src_mpi_libweft_notify_la_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/entries.h src/mpi/run/notify.c
+src_mpi_libweft_notify_la_CPPFLAGS = $(MPI_SHARED_CPPFLAGS)
+src_mpi_libweft_notify_la_LIBADD = -ldl
+src_mpi_libweft_notify_la_LDFLAGS = -version-info 1:0:0 -no-undefined -shared
+pkginclude_HEADERS += include/weft/mpi.h
+pkgconfig_DATA += weft-mpi.pc
+
 MPI_SEARCH_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/run/files.c
 bin_PROGRAMS += src/mpi/weft-run
 src_mpi_weft_run_SOURCES = $(MPI_SEARCH_SOURCES) src/mpi/run/weft-run.c
@@ -74,4 +83,4 @@ src_mpi_weft_run_LDADD = -ldl
 # The folders are compiled in.
 $(src_mpi_weft_run_OBJECTS): Makefile
 
-dist_man_MANS += docs/man/weft-run.1
+dist_man_MANS += docs/man/weft-run.1 docs/man/weft_mpi.3

@@ -148,6 +148,33 @@
       (handle, keyval, value, flag, language))                                                     \
     X(ompi_attr_get_aint, (void *attributes, int keyval, MPI_Aint *value, int *flag),              \
       (attributes, keyval, value, flag))
+
+#define WF_NOTIFIED(X, plain, with_request, parameters, arguments)                                 \
+    WF_WITH_REQUEST(X, plain, with_request, (WF_LIST parameters, int index),                       \
+                    (WF_LIST arguments, index))
+
+#define WF_NOTIFIED_TRANSFERS(X, c, N)                                                             \
+    WF_NOTIFIED(X, Put_notify##c, Rput_notify##c, (WF_ORIGIN_IS(const, N), WF_TARGET_IS(N)),       \
+                (WF_ORIGIN, WF_TARGET))                                                            \
+    WF_NOTIFIED(X, Get_notify##c, Rget_notify##c, (WF_ORIGIN_IS(, N), WF_TARGET_IS(N)),            \
+                (WF_ORIGIN, WF_TARGET))                                                            \
+    WF_NOTIFIED(X, Accumulate_notify##c, Raccumulate_notify##c,                                    \
+                (WF_ORIGIN_IS(const, N), WF_TARGET_IS(N), MPI_Op op), (WF_ORIGIN, WF_TARGET, op))  \
+    WF_NOTIFIED(X, Get_accumulate_notify##c, Rget_accumulate_notify##c,                            \
+                (WF_ORIGIN_IS(const, N), WF_RESULT_IS(N), WF_TARGET_IS(N), MPI_Op op),             \
+                (WF_ORIGIN, WF_RESULT, WF_TARGET, op))
+
+/* Named Weft_: those of <weft/mpi.h>, which every front end defines. */
+#define WF_NOTIFY_ENTRIES(X)                                                                       \
+    WF_NOTIFIED_TRANSFERS(X, , int)                                                                \
+    WF_NOTIFIED_TRANSFERS(X, _c, MPI_Count)                                                        \
+    X(Win_set_num_notify, (MPI_Win handle, MPI_Info info, int count), (handle, info, count))       \
+    X(Win_get_num_notify, (MPI_Win handle, int rank, int *count), (handle, rank, count))           \
+    X(Win_get_notify_value, (MPI_Win handle, int index, MPI_Count *value), (handle, index, value)) \
+    X(Win_reset_notify_value, (MPI_Win handle, int index, MPI_Count *value),                       \
+      (handle, index, value))                                                                      \
+    X(Win_wait_notify_value, (MPI_Win handle, int index, MPI_Count least, MPI_Count *value),       \
+      (handle, index, least, value))
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 

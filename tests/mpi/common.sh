@@ -124,7 +124,7 @@ check_fortran() {
     fi
     for binding in ${bindings:-77 90 2008}; do
         # mpif.h has no interfaces, so buffers of different types look like a mistake.
-        "$@" -w -fallow-argument-mismatch -DBINDING=$binding "$here/bindings.F90" \
+        "$@" -w -fallow-argument-mismatch -DBINDING="$binding" "$here/bindings.F90" \
             -o "$work/fortran$binding"
         carried 2 "$work/fortran$binding"
     done
@@ -158,6 +158,23 @@ check_profilers() {
         was_carried
         says '^profile: 1 creations, 1 puts, 0 others$'
     done
+}
+
+# check_notified COMPILER [FLAG...]: <weft/mpi.h> of the Weft whose weft-run is in use.
+check_notified() {
+    local program=$work/notified libraries=$build/src/mpi/.libs flags
+    flags=(-I"$here/../../include" -L"$libraries" -lweft-notify)
+    if [ "$weft_run" = "${PREFIX-}/bin/weft-run" ]; then
+        libraries=$PREFIX/lib
+        read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs weft-mpi)
+    fi
+    "$@" "$here"/{notified,check,rma/support}.c -o "$program" "${flags[@]}" -Wl,-rpath,"$libraries"
+    carried 3 "$program"
+    ((hosts == 0)) || return 0
+    WEFT_SHM=0 carried 2 "$program"
+    refused '^weft: error: .*counter' 1 "$weft_run" "$program" fatal
+    launch 1 "$program" without-weft || fail "status $?"
+    says '^weft: error: Weft_Win_set_num_notify needs .* weft-run'
 }
 
 exports() {

@@ -11,6 +11,7 @@ libraries=$build/src/mpi/.libs
 launch 1 "$build/tests/mpi/import-mpich" || fail import
 check_rma "$rma"
 check_jobs "$rma"
+check_notified "$mpicc"
 check_profilers "$mpicc"
 check_fortran "${mpicc/bin\/mpicc/bin/mpifort}"
 carried 3 "$rma" sessions

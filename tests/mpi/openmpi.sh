@@ -10,6 +10,7 @@ rma=$build/tests/mpi/rma-openmpi
 launch 1 "$build/tests/mpi/import-openmpi" || fail import
 check_rma "$rma"
 check_jobs "$rma"
+check_notified "$mpicc"
 # Open MPI's progress engine serves other ranks when there is no helper thread.
 WEFT_SHM=0 WEFT_PROGRESS=manual carried 3 "$rma" two_sided_waits mixed_requests counters
 check_fortran "${mpicc/bin\/mpicc/bin/mpifort}"

@@ -22,6 +22,28 @@ struct wf_mpi_win {
     ompi_win_t *handle;
 };
 
+/* All of a window's calls but osc_free. */
+extern const ompi_osc_base_module_t wf_osc_module __attribute__((visibility("hidden")));
+
+/* Null if the window is another component's, or is none. */
+static inline struct wf_mpi_win *wf_host_window(MPI_Win handle)
+{
+    ompi_osc_base_module_t *module = handle ? handle->w_osc_module : NULL;
+
+    return module && module->osc_put == wf_osc_module.osc_put ? (struct wf_mpi_win *)module : NULL;
+}
+
+/* Ends a call that did not come through Open MPI, which would have called the handler. */
+static inline int wf_host_conclude(struct wf_mpi_win *win, int raised)
+{
+    if (raised)
+        PMPI_Win_call_errhandler(win->handle, raised);
+    return raised;
+}
+
+/* Gives `pending` up to an MPI request. Raises its error. */
+int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);
+
 /*
  * An imported datatype is moved into a subclass of ompi_datatype_t, which the tag is. So the object
  * leads to its Weft type in two loads, and its destructor tells of its death. An attribute would
@@ -43,6 +65,12 @@ static inline struct wf_host_tag *wf_ompi_tag(MPI_Datatype handle)
     opal_class_t *class = __atomic_load_n(&handle->super.super.obj_class, __ATOMIC_ACQUIRE);
 
     return class->cls_destruct_array == wf_ompi_destructors ? (struct wf_host_tag *)class : NULL;
+}
+
+/* Whether a handle that Open MPI has not checked is fit for wf_host_known(). */
+static inline bool wf_host_may_know(MPI_Datatype handle)
+{
+    return handle && ompi_datatype_is_committed(handle);
 }
 
 /* Null if the datatype is new to Weft. Open MPI has refused an uncommitted one by now. */

@@ -59,7 +59,7 @@ static int rput(const void *origin, wf_osc_count origin_count, MPI_Datatype orig
     weft_request *pending = NULL;
     int raised = wf_mpi_put(wf_osc_win(handle), ORIGIN, TARGET, &pending);
 
-    return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
+    return raised ? raised : wf_host_request(wf_osc_win(handle), pending, request);
 }
 
 static int rget(void *origin, wf_osc_count origin_count, MPI_Datatype origin_type, int rank,
@@ -69,7 +69,7 @@ static int rget(void *origin, wf_osc_count origin_count, MPI_Datatype origin_typ
     weft_request *pending = NULL;
     int raised = wf_mpi_get(wf_osc_win(handle), ORIGIN, TARGET, &pending);
 
-    return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
+    return raised ? raised : wf_host_request(wf_osc_win(handle), pending, request);
 }
 
 static int raccumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
@@ -79,7 +79,7 @@ static int raccumulate(const void *origin, wf_osc_count origin_count, MPI_Dataty
     weft_request *pending = NULL;
     int raised = wf_mpi_accumulate(wf_osc_win(handle), ORIGIN, TARGET, op, &pending);
 
-    return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
+    return raised ? raised : wf_host_request(wf_osc_win(handle), pending, request);
 }
 
 static int rget_accumulate(const void *origin, wf_osc_count origin_count, MPI_Datatype origin_type,
@@ -91,7 +91,7 @@ static int rget_accumulate(const void *origin, wf_osc_count origin_count, MPI_Da
     weft_request *pending = NULL;
     int raised = wf_mpi_get_accumulate(wf_osc_win(handle), ORIGIN, RESULT, TARGET, op, &pending);
 
-    return raised ? raised : wf_osc_request(wf_osc_win(handle), pending, request);
+    return raised ? raised : wf_host_request(wf_osc_win(handle), pending, request);
 }
 
 static int shared_query(MPI_Win handle, int rank, size_t *size, wf_osc_unit *disp_unit, void *base)

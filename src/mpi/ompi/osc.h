@@ -18,9 +18,6 @@ static inline struct wf_mpi_win *wf_osc_win(const ompi_win_t *handle)
     return (struct wf_mpi_win *)handle->w_osc_module;
 }
 
-/* All of a window's calls but osc_free. */
-extern const ompi_osc_base_module_t wf_osc_module;
-
 /* The keys and values of `info`, not copied, in an array to free(). Null if memory is short. */
 const char **wf_osc_hints(opal_info_t *info);
 
@@ -32,8 +29,5 @@ void wf_osc_subscribe(struct wf_mpi_win *win);
 
 /* Registers each of Weft's counters as an MPI_T performance variable, osc_weft_NAME. */
 void wf_osc_offer_counters(const mca_base_component_t *component);
-
-/* Gives `pending` up to an MPI request. Raises its error. */
-int wf_osc_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request);
 
 #endif

@@ -21,7 +21,7 @@ static void complete(int result, void *context)
     ompi_request_complete(request, true);
 }
 
-int wf_osc_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request)
+int wf_host_request(struct wf_mpi_win *win, weft_request *pending, ompi_request_t **request)
 {
     ompi_request_t *made = pending ? OBJ_NEW(ompi_request_t) : NULL;
 

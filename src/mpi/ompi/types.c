@@ -49,7 +49,7 @@ void wf_host_admit(MPI_Datatype handle, struct wf_content *content)
 
 int wf_host_check_type(struct wf_mpi_win *win, MPI_Datatype handle)
 {
-    if (handle != MPI_DATATYPE_NULL && ompi_datatype_is_committed(handle))
+    if (handle != MPI_DATATYPE_NULL && wf_host_may_know(handle))
         return MPI_SUCCESS;
     return wf_host_raise(win, wf_mpi_fail(MPI_ERR_TYPE, "the datatype is null or not committed"));
 }

@@ -38,6 +38,28 @@ static inline void wf_host_tag_init(struct wf_host_tag *tag)
 
 extern WF_HIDDEN struct wf_table wf_committed_types, wf_windows;
 
+/* Null if the window is the host's own, or is none. */
+static inline struct wf_mpi_win *wf_host_window(MPI_Win handle)
+{
+    return wf_table_get(&wf_windows, handle);
+}
+
+/* wf_host_raise() has called the handler already. */
+static inline int wf_host_conclude(struct wf_mpi_win *win, int raised)
+{
+    (void)win;
+    return raised;
+}
+
+/* Gives `pending` up to an MPI request. Raises its error. */
+int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);
+
+static inline bool wf_host_may_know(MPI_Datatype handle)
+{
+    (void)handle;
+    return true;
+}
+
 /* Null if the datatype is new to Weft, or is not a committed datatype. */
 static inline const weft_type *wf_host_known(MPI_Datatype handle)
 {

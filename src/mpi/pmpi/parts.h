@@ -26,8 +26,8 @@ int wf_pmpi_mark_stand_in(struct wf_mpi_win *win);
 /* A request that never completes by itself. */
 int wf_pmpi_idle_request(MPI_Request *request);
 
-/* Gives `pending` up to an MPI request. Raises its error. */
-int wf_pmpi_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);
+/* A request that completes once a counter of this rank's is at least `least`. Raises its error. */
+int wf_pmpi_watch(struct wf_mpi_win *win, int index, int64_t least, MPI_Request *handle);
 
 /* The keys and values of `info`, in one block to free(). Gives an MPI error class. */
 int wf_pmpi_hints(MPI_Info info, const char ***hints);

@@ -4,6 +4,7 @@
  */
 #include "parts.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -13,7 +14,18 @@ struct request {
     _Atomic int owners; /* the host, and Weft until the operation is complete */
 };
 
+/* A request that waits for a notification counter. */
+struct watch {
+    struct request request; /* first, as it is freed through this */
+    MPI_Win window;
+    int index;
+    int64_t least;
+    struct watch *next;
+};
+
 static _Atomic size_t pending_count;
+static struct watch *_Atomic watches;
+static pthread_mutex_t watch_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* In this and the next, `state` is null for a request that carries no operation. */
 static int query(void *state, MPI_Status *status)
@@ -60,19 +72,30 @@ int wf_pmpi_idle_request(MPI_Request *request)
     return WF_PMPI(Grequest_start)(query, release, cancel, NULL, request);
 }
 
-int wf_pmpi_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *handle)
+/* A pending request at the start of a block of `size` bytes, or null. */
+static void *start(size_t size, MPI_Request *handle)
 {
-    struct request *request = pending ? malloc(sizeof *request) : NULL;
+    struct request *request = malloc(size);
+
+    if (!request)
+        return NULL;
+    *request = (struct request){.owners = 2};
+    if (WF_PMPI(Grequest_start)(query, release, cancel, request, &request->handle)) {
+        free(request);
+        return NULL;
+    }
+    *handle = request->handle;
+    pending_count++;
+    return request;
+}
+
+int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *handle)
+{
+    struct request *request = pending ? start(sizeof *request, handle) : NULL;
 
     if (request) {
-        *request = (struct request){.owners = 2};
-        if (!WF_PMPI(Grequest_start)(query, release, cancel, request, &request->handle)) {
-            *handle = request->handle;
-            pending_count++;
-            weft_request_notify(pending, complete, request);
-            return MPI_SUCCESS;
-        }
-        free(request);
+        weft_request_notify(pending, complete, request);
+        return MPI_SUCCESS;
     }
 
     /* The operation is complete already; or, with no memory to track it, is made so. */
@@ -80,6 +103,53 @@ int wf_pmpi_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *
     if (!error)
         error = wf_pmpi_idle_request(handle);
     return error ? error : WF_PMPI(Grequest_complete)(*handle);
+}
+
+int wf_pmpi_watch(struct wf_mpi_win *win, int index, int64_t least, MPI_Request *handle)
+{
+    int64_t value;
+    int result = weft_win_get_notify_value(win->weft, index, handle ? &value : NULL);
+
+    if (result != WEFT_OK || !handle)
+        return wf_mpi_return(win, result);
+    if (value >= least)
+        return wf_host_request(win, NULL, handle);
+
+    struct watch *watch = start(sizeof *watch, handle);
+    if (!watch)
+        return wf_host_raise(win, wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a request"));
+    watch->window = win->handle;
+    watch->index = index;
+    watch->least = least;
+    pthread_mutex_lock(&watch_mutex);
+    watch->next = watches;
+    watches = watch;
+    pthread_mutex_unlock(&watch_mutex);
+    return MPI_SUCCESS;
+}
+
+/* One whose counter or window has gone completes with Weft's error for that. */
+static void check_watches(void)
+{
+    struct watch *left = NULL;
+
+    if (!watches || pthread_mutex_trylock(&watch_mutex) != 0)
+        return;
+    for (struct watch *watch = watches, *next; watch; watch = next) {
+        struct wf_mpi_win *win = wf_host_window(watch->window);
+        int64_t value = 0;
+        int result = weft_win_get_notify_value(win ? win->weft : NULL, watch->index, &value);
+
+        next = watch->next;
+        if (result != WEFT_OK || value >= watch->least) {
+            complete(result, watch);
+        } else {
+            watch->next = left;
+            left = watch;
+        }
+    }
+    watches = left;
+    pthread_mutex_unlock(&watch_mutex);
 }
 
 static void advance(void)
@@ -91,6 +161,7 @@ static void advance(void)
         idle_polls = 0;
     else if (++idle_polls % IDLE_POLLS_PER_YIELD == 0)
         sched_yield();
+    check_watches();
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */

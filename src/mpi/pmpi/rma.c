@@ -23,7 +23,7 @@
         if (!win || !request)                                                                      \
             return WF_PMPI(with_request)(WF_LIST arguments, handle, request);                      \
         int raised = CHECKING_DISP(carry(win, __VA_ARGS__, &pending));                             \
-        return raised ? raised : wf_pmpi_request(win, pending, request);                           \
+        return raised ? raised : wf_host_request(win, pending, request);                           \
     }
 
 #define TRANSFERS(suffix, N)                                                                       \

@@ -1,0 +1,29 @@
+/* Intel MPI's earlier form of notified RMA. */
+#include "notify.h"
+#include "parts.h"
+
+#if !WF_OPENMPI_ABI
+#define TRANSFER(name, qualifier, N, carry)                                                        \
+    WF_EXTENSION_ENTRY(                                                                            \
+        name, (WF_ORIGIN_IS(qualifier, N), WF_TARGET_IS(N), int index, MPI_Win handle),            \
+        (WF_ORIGIN, WF_TARGET, index, handle),                                                     \
+        carry(win, (struct wf_local){WF_ORIGIN}, (struct wf_remote){WF_TARGET}, index, NULL))
+
+TRANSFER(Put_notify, const, int, wf_mpi_put_notify)
+TRANSFER(Put_notify_c, const, MPI_Count, wf_mpi_put_notify)
+TRANSFER(Get_notify, , int, wf_mpi_get_notify)
+TRANSFER(Get_notify_c, , MPI_Count, wf_mpi_get_notify)
+
+WF_EXTENSION_ENTRY(Win_create_notify, (MPI_Win handle, int count), (handle, count),
+                   wf_mpi_return(win, weft_win_set_num_notify(win->weft, count)))
+WF_EXTENSION_ENTRY(Win_free_notify, (MPI_Win handle), (handle),
+                   wf_mpi_return(win, weft_win_set_num_notify(win->weft, 0)))
+WF_EXTENSION_ENTRY(Win_get_notify, (MPI_Win handle, int index, MPI_Count *value),
+                   (handle, index, value), wf_mpi_notify_value(win, index, value))
+WF_EXTENSION_ENTRY(Win_set_notify, (MPI_Win handle, int index, MPI_Count value),
+                   (handle, index, value),
+                   wf_mpi_return(win, weft_win_set_notify_value(win->weft, index, value, NULL)))
+WF_EXTENSION_ENTRY(Win_get_notify_request,
+                   (MPI_Win handle, int index, MPI_Count least, MPI_Request *request),
+                   (handle, index, least, request), wf_pmpi_watch(win, index, least, request))
+#endif

@@ -1,0 +1,66 @@
+/*
+ * libweft-notify.so, which programs that use <weft/mpi.h> link. It passes each call, in one jump,
+ * to the front end that carries the process's windows. Like libweft-mpi.so it is compiled with the
+ * standard ABI's types, and so serves every MPI.
+ */
+#include "entries.h"
+#include "hosts.h"
+#include "pmpi/abi/standard.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+/* Each call has a window, so its front end is loaded by now if there is one. */
+static void *resolve(const char *name)
+{
+    void *front_end = wf_loaded_library("mca_osc_weft.so");
+
+    for (int abi = WF_ABI_MPICH; !front_end && abi <= WF_ABI_STANDARD; abi++)
+        front_end = wf_loaded_library(wf_abis[abi].front_end);
+    return front_end ? dlsym(front_end, name) : NULL;
+}
+
+static int refuse(const char *name, MPI_Win handle)
+{
+    static const int unsupported[] = {[WF_ABI_MPICH] = 44,
+                                      [WF_ABI_OPENMPI] = 52,
+                                      [WF_ABI_STANDARD] = MPI_ERR_UNSUPPORTED_OPERATION};
+    static atomic_bool said;
+    struct wf_mpi mpi;
+
+    if (!atomic_exchange(&said, true))
+        fprintf(stderr,
+                "weft: error: %s needs Weft to carry the program's windows; start it as `mpirun "
+                "... weft-run PROGRAM`\n",
+                name);
+    wf_mpi_loaded(&mpi);
+    if (!unsupported[mpi.abi])
+        return MPI_ERR_OTHER;
+
+    int (*call_handler)(MPI_Win, int) = dlsym(mpi.library, "PMPI_Win_call_errhandler");
+    if (call_handler)
+        call_handler(handle, unsupported[mpi.abi]);
+    return unsupported[mpi.abi];
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `parameters` and `arguments` bring their own */
+#define JUMP(name, parameters, arguments)                                                          \
+    __attribute__((visibility("default"))) int Weft_##name parameters;                             \
+    static __typeof__(Weft_##name) first_##name, *_Atomic next_##name = first_##name;              \
+    static int first_##name parameters                                                             \
+    {                                                                                              \
+        void *function = resolve("Weft_" #name);                                                   \
+                                                                                                   \
+        if (!function)                                                                             \
+            return refuse("Weft_" #name, handle);                                                  \
+        next_##name = function;                                                                    \
+        return next_##name arguments;                                                              \
+    }                                                                                              \
+    int Weft_##name parameters                                                                     \
+    {                                                                                              \
+        return atomic_load_explicit(&next_##name, memory_order_relaxed) arguments;                 \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+WF_NOTIFY_ENTRIES(JUMP)
