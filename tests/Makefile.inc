@@ -19,8 +19,8 @@ tests_trust_messages_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_trust_segments_LDADD = libweft_core.la $(CMOCKA_LIBS)
 endif
 
-check_PROGRAMS += tests/checkers/lockfree
-TESTS += tests/checkers/lockfree
+check_PROGRAMS += tests/checkers/helping tests/checkers/lockfree
+TESTS += tests/checkers/helping tests/checkers/lockfree
 
 # For the suites.
 check_PROGRAMS += tests/faults/disturb tests/faults/victim tests/limits/cost tests/limits/size

@@ -86,6 +86,9 @@ struct wf_receiver {
      * message may have been lost on the way to or from a peer that the transport cannot name.
      */
     void (*fail)(struct wf_receiver *receiver, bool fatal, const char *cause);
+    /* From poll(), for work that is too slow for the caller's lock. No other poll runs meanwhile.
+     */
+    void (*run_unlocked)(struct wf_receiver *receiver, void (*work)(void *), void *context);
 };
 
 /* One read or write. The lists are equally long in bytes, within the traits' limits, and copied. */

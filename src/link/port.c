@@ -47,9 +47,18 @@ static void fail(struct wf_receiver *receiver, bool fatal, const char *cause)
     wf_peers_each(port->worker, fail_if_reached_through, port);
 }
 
+static void run_unlocked(struct wf_receiver *receiver, void (*work)(void *), void *context)
+{
+    struct wf_worker *worker = port_of(receiver)->worker;
+    const struct wf_call call = wf_step_out(worker);
+
+    work(context);
+    wf_enter(worker, call);
+}
+
 void wf_port_init(struct wf_port *port, struct wf_worker *worker)
 {
-    *port = (struct wf_port){.receiver = {receive, release, fail}, .worker = worker};
+    *port = (struct wf_port){.receiver = {receive, release, fail, run_unlocked}, .worker = worker};
 }
 
 static void make_idle(struct wf_port *port, struct wf_buffer *buffer)

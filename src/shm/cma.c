@@ -2,11 +2,13 @@
 
 #include <errno.h>
 
-enum wf_cma_result wf_cma_copy(pid_t pid, bool read, const struct iovec *local, size_t local_count,
-                               const struct iovec *remote, size_t remote_count, int64_t *moved)
+enum wf_cma_result wf_cma_copy(pid_t pid, const struct wf_cma_copy *copy, bool mirrored,
+                               int64_t *moved)
 {
-    ssize_t result = read ? process_vm_readv(pid, local, local_count, remote, remote_count, 0)
-                          : process_vm_writev(pid, local, local_count, remote, remote_count, 0);
+    const struct iovec *lists[] = {copy->local, copy->remote};
+    const size_t counts[] = {copy->local_count, copy->remote_count};
+    const ssize_t result = (copy->read != mirrored ? process_vm_readv : process_vm_writev)(
+        pid, lists[mirrored], counts[mirrored], lists[!mirrored], counts[!mirrored], 0);
 
     *moved = result > 0 ? result : 0;
     if (result > 0)

@@ -13,8 +13,20 @@ enum wf_cma_result {
     WF_CMA_BAD_ADDRESS,
 };
 
-/* Copies until either list ends, or a page cannot be reached; sets *moved. */
-enum wf_cma_result wf_cma_copy(pid_t pid, bool read, const struct iovec *local, size_t local_count,
-                               const struct iovec *remote, size_t remote_count, int64_t *moved);
+enum { WF_CMA_ENTRIES = 256 };
+
+struct wf_cma_copy {
+    bool read;     /* from `remote` to `local` */
+    int64_t bytes; /* in the shorter list */
+    size_t local_count, remote_count;
+    struct iovec local[WF_CMA_ENTRIES], remote[WF_CMA_ENTRIES];
+};
+
+/*
+ * Copies until either list ends, or a page cannot be reached; sets *moved. If `mirrored`, `pid` is
+ * the process that the copy calls local, and this is the remote one.
+ */
+enum wf_cma_result wf_cma_copy(pid_t pid, const struct wf_cma_copy *copy, bool mirrored,
+                               int64_t *moved);
 
 #endif

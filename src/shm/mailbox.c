@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "shm/handover.h"
 #include "shm/ring.h"
 #include "shm/segment.h"
 
@@ -12,19 +13,26 @@
 enum {
     USUAL_BUFFERS = 32,
     MOST_BUFFERS = 256, /* the others get pages only if stopped peers hold those */
+    /*
+     * Slots are used in turn, until there are enough for one to have left its reader's cache by
+     * then. Stores to it need not take its lines from that core, which takes longer than the copy.
+     */
+    ROTATING_SLOTS = 64,
     BUFFER_SIZE = WF_MAILBOX_CHUNK + WF_MESSAGE_OVERHEAD,
     IN_CELL = UINT16_MAX,
     POLLS_PER_THOROUGH = 256,
 };
 
 _Static_assert(BUFFER_SIZE <= UINT16_MAX, "a cell holds a message's length");
+_Static_assert(BUFFER_SIZE % WF_CACHE_LINE == 0, "each slot starts on a cache line");
 
 struct shared {
     alignas(WF_CACHE_LINE) atomic_uint sleep; /* the number of the owner's sleep; 0 while awake */
     alignas(WF_CACHE_LINE) atomic_uint polls; /* by the owner, whether or not its helper sleeps */
     alignas(WF_CACHE_LINE) atomic_bool lent[MOST_BUFFERS]; /* set here, cleared by the reader */
+    struct wf_errand errand;
     struct wf_ring ring;
-    char buffers[MOST_BUFFERS][BUFFER_SIZE];
+    char slots[MOST_BUFFERS][BUFFER_SIZE];
 };
 
 /* Another endpoint's mailbox, as mapped here. A peer's address is that of this struct. */
@@ -32,7 +40,8 @@ struct other {
     struct wf_segment segment;
     uint64_t id, known_head;
     pid_t pid;
-    unsigned known_polls;
+    unsigned known_polls, polls_at_errand;
+    struct wf_handover handover;
 };
 
 struct mailbox {
@@ -43,10 +52,12 @@ struct mailbox {
     struct wf_map others;
     unsigned polls, sleeps;
     bool thorough;
-    size_t buffer_count, loan_count;
+    size_t buffer_count, slot_count, latest_slot, loan_count;
+    bool on_loan[MOST_BUFFERS]; /* for each slot */
     struct wf_buffer buffers[MOST_BUFFERS];
     struct {
-        size_t buffer;
+        struct wf_buffer *buffer; /* kept meanwhile, so that a slow reader slows its writer */
+        size_t slot;
         const struct other *to;
     } loans[MOST_BUFFERS];
 };
@@ -78,6 +89,8 @@ static void close_mailbox(struct wf_endpoint *endpoint)
         free(other);
     }
     wf_map_clear(&own->others);
+    while (own->buffer_count)
+        free(own->buffers[--own->buffer_count].data);
     wf_segment_unmap(&own->segment);
     if (own->file >= 0)
         close(own->file);
@@ -118,6 +131,27 @@ pid_t wf_mailbox_pid(uint64_t peer)
     return other_at(peer)->pid;
 }
 
+static int reserve_slot(const struct mailbox *own, size_t slot)
+{
+    return wf_segment_reserve(own->file, offsetof(struct shared, slots) + slot * BUFFER_SIZE,
+                              BUFFER_SIZE);
+}
+
+/* Each buffer came with a slot, so one more always has its pages if all that are in use are lent.
+ */
+static size_t take_slot(struct mailbox *own, size_t length)
+{
+    if (own->loan_count == own->slot_count ||
+        (own->latest_slot + 1 == own->slot_count && own->slot_count < ROTATING_SLOTS &&
+         length >= BUFFER_SIZE / 8 && !reserve_slot(own, own->slot_count)))
+        own->slot_count++;
+    do
+        own->latest_slot = own->latest_slot + 1 < own->slot_count ? own->latest_slot + 1 : 0;
+    while (own->on_loan[own->latest_slot]);
+    own->on_loan[own->latest_slot] = true;
+    return own->latest_slot;
+}
+
 static int new_buffer(struct wf_endpoint *endpoint, struct wf_buffer **buffer)
 {
     struct mailbox *own = mailbox_of(endpoint);
@@ -126,12 +160,11 @@ static int new_buffer(struct wf_endpoint *endpoint, struct wf_buffer **buffer)
 
     if (index == MOST_BUFFERS)
         return wf_fail(WEFT_ERR_LIMIT, "a mailbox has at most %d buffers", MOST_BUFFERS);
-    error = wf_segment_reserve(own->file, offsetof(struct shared, buffers) + index * BUFFER_SIZE,
-                               BUFFER_SIZE);
-    if (error)
+    if ((error = reserve_slot(own, index)))
         return error;
+    if (!(own->buffers[index].data = aligned_alloc(WF_CACHE_LINE, BUFFER_SIZE)))
+        return wf_fail_memory("a message buffer");
     *buffer = &own->buffers[own->buffer_count++];
-    (*buffer)->data = shared(&own->segment)->buffers[index];
     return WEFT_OK;
 }
 
@@ -140,13 +173,15 @@ static void reclaim(struct wf_endpoint *endpoint)
     struct mailbox *own = mailbox_of(endpoint);
 
     for (size_t i = own->loan_count; i--;) {
-        const size_t index = own->loans[i].buffer;
+        struct wf_buffer *buffer = own->loans[i].buffer;
+        const size_t slot = own->loans[i].slot;
 
         /* Acquire: the reader is done with the bytes that we are about to overwrite. */
-        if (atomic_load_explicit(&shared(&own->segment)->lent[index], memory_order_acquire))
+        if (atomic_load_explicit(&shared(&own->segment)->lent[slot], memory_order_acquire))
             continue;
         own->loans[i] = own->loans[--own->loan_count];
-        endpoint->receiver->release(endpoint->receiver, &own->buffers[index]);
+        own->on_loan[slot] = false;
+        endpoint->receiver->release(endpoint->receiver, buffer);
     }
 }
 
@@ -193,9 +228,9 @@ static int send_buffer(struct wf_endpoint *endpoint, uint64_t peer, struct wf_bu
                        size_t length, struct wf_completion *on_failure)
 {
     struct mailbox *own = mailbox_of(endpoint);
-    const size_t index = (size_t)(buffer - own->buffers);
     struct wf_cell *cell;
     uint64_t position;
+    size_t slot;
 
     if (length <= WF_CELL_BYTES) {
         if (send_short(endpoint, peer, buffer->data, length, on_failure))
@@ -205,11 +240,15 @@ static int send_buffer(struct wf_endpoint *endpoint, uint64_t peer, struct wf_bu
     }
     if (!(cell = claim(peer, &position)))
         return WF_AGAIN;
-    atomic_store_explicit(&shared(&own->segment)->lent[index], true, memory_order_relaxed);
-    own->loans[own->loan_count].buffer = index;
+    slot = take_slot(own, length);
+    atomic_store_explicit(&shared(&own->segment)->lent[slot], true, memory_order_relaxed);
+    wf_hand_over(&other_at(peer)->handover, shared(&own->segment)->slots[slot], buffer->data,
+                 length);
+    own->loans[own->loan_count].buffer = buffer;
+    own->loans[own->loan_count].slot = slot;
     own->loans[own->loan_count++].to = other_at(peer);
     cell->sender = own->sockets->id;
-    cell->buffer = (uint16_t)index;
+    cell->buffer = (uint16_t)slot;
     cell->length = (uint16_t)length;
     wf_ring_publish(cell, position);
     wf_mailbox_wake(endpoint, peer);
@@ -231,9 +270,41 @@ static void deliver(const struct wf_cell *cell, void *context)
     if (sender && cell->buffer < MOST_BUFFERS && cell->length <= BUFFER_SIZE) {
         struct shared *theirs = shared(&sender->segment);
 
-        receiver->receive(receiver, theirs->buffers[cell->buffer], cell->length);
+        receiver->receive(receiver, theirs->slots[cell->buffer], cell->length);
         atomic_store_explicit(&theirs->lent[cell->buffer], false, memory_order_release);
     }
+}
+
+struct helping {
+    struct wf_errand *errand;
+    pid_t origin;
+};
+
+static void help(void *context)
+{
+    const struct helping *helping = context;
+
+    wf_errand_run(helping->errand, helping->origin);
+}
+
+static WF_NOINLINE void run_errand(struct mailbox *own)
+{
+    struct wf_receiver *receiver = own->endpoint.receiver;
+    struct wf_errand *errand = &shared(&own->segment)->errand;
+    const struct other *origin = wf_map_find(&own->others, errand->origin);
+
+    receiver->run_unlocked(receiver, help, &(struct helping){errand, origin ? origin->pid : 0});
+}
+
+struct wf_errand *wf_mailbox_reserve_errand(uint64_t peer)
+{
+    struct other *other = other_at(peer);
+    struct shared *theirs = shared(&other->segment);
+    const unsigned before = other->polls_at_errand;
+
+    other->polls_at_errand = atomic_load_explicit(&theirs->polls, memory_order_relaxed);
+    return other->polls_at_errand != before && wf_errand_reserve(&theirs->errand) ? &theirs->errand
+                                                                                  : NULL;
 }
 
 static int poll_mailbox(struct wf_endpoint *endpoint)
@@ -243,6 +314,10 @@ static int poll_mailbox(struct wf_endpoint *endpoint)
 
     own->thorough = false;
     atomic_store_explicit(&shared(&own->segment)->polls, own->polls, memory_order_relaxed);
+    if (wf_errand_take(&shared(&own->segment)->errand)) {
+        run_errand(own);
+        return 1;
+    }
     return wf_ring_read(&shared(&own->segment)->ring, thorough, deliver, own);
 }
 
@@ -259,7 +334,7 @@ static bool has_ended(struct wf_endpoint *endpoint, uint64_t peer)
         return false;
     for (size_t i = 0; i < own->loan_count; i++)
         if (own->loans[i].to == other_at(peer))
-            atomic_store(&shared(&own->segment)->lent[own->loans[i].buffer], false);
+            atomic_store(&shared(&own->segment)->lent[own->loans[i].slot], false);
     return true;
 }
 
@@ -326,7 +401,7 @@ int wf_mailbox_open(const struct wf_sockets *sockets, struct wf_receiver *receiv
     own->sockets = sockets;
     own->file = -1;
     if ((error = wf_segment_create(sizeof(struct shared), &own->file)) ||
-        (error = wf_segment_reserve(own->file, 0, offsetof(struct shared, buffers))) ||
+        (error = wf_segment_reserve(own->file, 0, offsetof(struct shared, slots))) ||
         (error = wf_segment_map(own->file, sizeof(struct shared), 1, &own->segment))) {
         close_mailbox(&own->endpoint);
         return error;

@@ -106,8 +106,9 @@ static int open_nodes(void **state)
 
     (void)state;
     for (int i = 0; i < NODES; i++) {
-        nodes[i] = (struct node){.receiver = {receive, release, mishap},
-                                 .window = {.base = map(WINDOW), .size = WINDOW}};
+        nodes[i] =
+            (struct node){.receiver = {.receive = receive, .release = release, .fail = mishap},
+                          .window = {.base = map(WINDOW), .size = WINDOW}};
         ok(wf_ofi_open(&request, &nodes[i].receiver, &nodes[i].endpoint));
         assert_string_equal(nodes[i].endpoint->traits.provider, provider);
         ok(CALL(i, name, names[i]));

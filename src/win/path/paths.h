@@ -2,7 +2,6 @@
 #ifndef WF_WIN_PATH_PATHS_H
 #define WF_WIN_PATH_PATHS_H
 
-#include "shm/cma.h"
 #include "win/path/stats.h"
 #include "win/state/pending.h"
 #include "win/state/regions.h"
@@ -80,9 +79,11 @@ static inline void wf_copy_mapped(const struct wf_view *to, const struct wf_view
         wf_copy(to, from, 0, bytes);
 }
 
-/* These two run without the lock. */
+/* Without the lock. */
 void wf_path_mapped(const struct wf_access *access);
-enum wf_cma_result wf_path_cma(const struct wf_access *access, pid_t pid);
+
+/* Without the turn. Returns WF_AGAIN if the kernel forbids it. */
+int wf_path_cma(const struct wf_access *access);
 
 /* route.c. The path that a put, a get, or an update by the CPU would take with nothing before it.
  */

@@ -121,28 +121,6 @@ struct wf_plan wf_route_plan(const struct wf_access *access)
     return ask_planner(access, false);
 }
 
-/* Returns WF_AGAIN if the kernel forbids it. */
-static int copy_across(struct wf_access *access)
-{
-    struct wf_peer *peer = access->peer;
-    const struct wf_call call = peer->worker->call;
-    enum wf_cma_result result;
-
-    wf_leave(peer->worker);
-    result = wf_path_cma(access, wf_mailbox_pid(peer->contact->addresses[WF_HOST_PORT]));
-    wf_enter(peer->worker, call);
-    if (result == WF_CMA_FORBIDDEN) {
-        wf_partner_of(peer)->cma_forbidden = true;
-        return WF_AGAIN;
-    }
-    if (result == WF_CMA_BAD_ADDRESS)
-        return wf_fail(WEFT_ERR_BUFFER, "the origin buffer or rank %d's window is not all mapped",
-                       access->rank);
-    if (result == WF_CMA_GONE)
-        wf_peer_fail(peer, WEFT_ERR_PEER, "its process has ended");
-    return wf_peer_check(peer);
-}
-
 static int take_path(struct wf_access *access, struct wf_plan plan)
 {
     if (plan.mixed)
@@ -173,7 +151,7 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan)
     if (plan.mixed && (error = await_order(access, WF_PATH_IOVEC)))
         return error;
     if (plan.path == WF_PATH_CMA) {
-        if ((error = copy_across(access)) != WF_AGAIN)
+        if ((error = wf_path_cma(access)) != WF_AGAIN)
             return error;
         access->path = plan.path = WF_PATH_RING;
     }
