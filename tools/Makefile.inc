@@ -1,6 +1,6 @@
 bin_PROGRAMS += tools/weft-info
 tools_weft_info_SOURCES = tools/info.c tools/info.h tools/info_fabric.c tools/info_layout.c \
-	tools/json_text.h tools/report.c tools/report.h tools/shapes.c tools/shapes.h
+	tools/info_state.c tools/json_text.h tools/report.c tools/report.h tools/shapes.c tools/shapes.h
 tools_weft_info_CPPFLAGS = $(AM_CPPFLAGS) $(JANSSON_CFLAGS)
 tools_weft_info_LDADD = libweft_core.la $(JANSSON_LIBS)
 tools_weft_info_SOURCES += tools/info_mpi.c $(MPI_SEARCH_SOURCES)

@@ -69,6 +69,7 @@ static void usage(void)
 {
     fputs("Usage: weft-info [--build] [--mpi] [--providers] [--nic] [--settings]\n"
           "       weft-info [--count N] [--iovecs N] [--layout] LAYOUT...\n"
+          "       weft-info --state\n"
           "Shows what Weft would do on this host. With no arguments, all five sections.\n\n"
           "  -b, --build          versions, and the MPI front ends that were built\n"
           "  -m, --mpi            the MPI in use here, and the front end that would serve it\n"
@@ -78,6 +79,7 @@ static void usage(void)
           "  -l, --layout LAYOUT  its bounds, canonical form, iovecs, kernel and paths\n"
           "  -c, --count N        items of each layout in a transfer (1)\n"
           "  -i, --iovecs N       how many iovecs to list (6)\n"
+          "  -S, --state          what your running ranks on this host wait for, hold and owe\n"
           "  -j, --json           the same report as one JSON document\n"
           "  -h, --help    -v, --version\n\n"
           "A LAYOUT is 'TEXT' or 'ORIGIN -> TARGET' as in weft-layout(7), or one of these:\n",
@@ -94,7 +96,8 @@ struct request {
     bool json, answered;
 };
 
-#define SECTION_KEYS "bmpns"
+#define SECTION_KEYS "bmpnsS"
+enum { USUAL_SECTIONS = 0x1f };
 
 static bool take_number(const char *option, int64_t *value)
 {
@@ -135,12 +138,19 @@ static bool take_option(int key, struct request *request)
 static bool parse(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
-        {"build", no_argument, NULL, 'b'},       {"mpi", no_argument, NULL, 'm'},
-        {"providers", no_argument, NULL, 'p'},   {"nic", no_argument, NULL, 'n'},
-        {"settings", no_argument, NULL, 's'},    {"layout", required_argument, NULL, 'l'},
-        {"count", required_argument, NULL, 'c'}, {"iovecs", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},        {"version", no_argument, NULL, 'v'},
-        {"json", no_argument, NULL, 'j'},        {0},
+        {"build", no_argument, NULL, 'b'},
+        {"mpi", no_argument, NULL, 'm'},
+        {"providers", no_argument, NULL, 'p'},
+        {"nic", no_argument, NULL, 'n'},
+        {"settings", no_argument, NULL, 's'},
+        {"layout", required_argument, NULL, 'l'},
+        {"count", required_argument, NULL, 'c'},
+        {"iovecs", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"json", no_argument, NULL, 'j'},
+        {"state", no_argument, NULL, 'S'},
+        {0},
     };
 
     for (int key;
@@ -166,9 +176,10 @@ static int complain(int result, int status)
 /* A section that fails does not stop the others, which may explain why. */
 static int report(const struct request *request)
 {
-    static int (*const sections[])(void) = {show_build, show_mpi, show_providers, show_choice,
-                                            show_settings};
-    unsigned wanted = request->sections || request->layout_count ? request->sections : ~0U;
+    static int (*const sections[])(void) = {show_build,  show_mpi,      show_providers,
+                                            show_choice, show_settings, show_state};
+    unsigned wanted =
+        request->sections || request->layout_count ? request->sections : USUAL_SECTIONS;
     int status = EXIT_SUCCESS;
 
     report_begin(request->json);

@@ -9,6 +9,7 @@ int show_mpi(void);
 int show_providers(void);
 int show_choice(void);
 int show_settings(void);
+int show_state(void);
 
 /* The lines of the first section that tell which front ends there are. */
 void show_front_ends(void);

@@ -116,9 +116,14 @@ int wf_parcel_send(const struct wf_sockets *sockets, uint64_t to, uint64_t tag, 
     return send_file(sockets, to, "files", tag, file);
 }
 
-int wf_request_send(const struct wf_sockets *sockets, uint64_t to, int file)
+/* From a socket of its own, since what waits at a stopped worker counts against its sender. */
+int wf_request_send(uint64_t to, int file)
 {
-    return send_file(sockets, to, "state", 0, file);
+    struct wf_sockets nameless = {.parcels = new_socket()};
+    const int error = send_file(&nameless, to, "state", 0, file);
+
+    close_if_open(&nameless.parcels);
+    return error;
 }
 
 /* Any user may write to the socket, so what is not from this one is dropped. */
@@ -163,18 +168,19 @@ bool wf_request_take(const struct wf_sockets *sockets, int *file)
     return true;
 }
 
-int wf_sockets_each(void (*visit)(uint64_t id, void *context), void *context)
+int wf_sockets_each(void (*visit)(uint64_t id, uint64_t inode, void *context), void *context)
 {
     FILE *table = fopen("/proc/net/unix", "re");
 
     if (!table)
         return wf_fail(WEFT_ERR_SYSTEM, "cannot read /proc/net/unix: %s", strerror(errno));
     for (char line[512]; fgets(line, sizeof line, table);) {
-        char *rest = strstr(line, "@weft-");
-        const uint64_t id = rest ? strtoull(rest + strlen("@weft-"), &rest, 16) : 0;
+        char *name = strstr(line, " @weft-"), *rest;
+        const uint64_t id = name ? strtoull(name + strlen(" @weft-"), &rest, 16) : 0;
+        const char *inode = id ? memrchr(line, ' ', (size_t)(name - line)) : NULL;
 
-        if (id && strcmp(rest, "-state\n") == 0)
-            visit(id, context);
+        if (inode && strcmp(rest, "-state\n") == 0)
+            visit(id, strtoull(inode, NULL, 10), context);
     }
     fclose(table);
     return WEFT_OK;

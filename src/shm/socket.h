@@ -33,11 +33,11 @@ int wf_parcel_send(const struct wf_sockets *sockets, uint64_t to, uint64_t tag, 
 int wf_parcel_collect(struct wf_sockets *sockets, uint64_t tag, struct wf_parcel *parcel);
 
 /* Asks a worker of this user's to write its state to `file`, and takes such a request. */
-int wf_request_send(const struct wf_sockets *sockets, uint64_t to, int file);
+int wf_request_send(uint64_t to, int file);
 bool wf_request_take(const struct wf_sockets *sockets, int *file);
 
-/* Visits the ids of the workers on this host, whoever runs them. */
-int wf_sockets_each(void (*visit)(uint64_t id, void *context), void *context);
+/* Visits the workers on this host, whoever runs them, with the inode of the third socket. */
+int wf_sockets_each(void (*visit)(uint64_t id, uint64_t inode, void *context), void *context);
 
 bool wf_process_alive(uint64_t id);
 
