@@ -82,7 +82,7 @@ evicting() {
 check_rma() {
     carried 3 "$1"
     WEFT_SHM=0 evicting carried 3 "$1" --funneled
-    # Counting switches the inline paths off. The tests see by a window's info that it is Weft's.
+    # Without statistics, the tests see by a window's info that it is Weft's.
     evicting launch 3 "$weft_run" "$1" --serialized || fail "status $?"
     WEFT_SHM=0 evicting carried 3 "$1" --threads threads random_layouts reused_handles pairs
     refused '^weft: error: .*window' 3 "$weft_run" "$1" fatal_transfer
