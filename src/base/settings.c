@@ -47,6 +47,7 @@ const struct wf_setting wf_setting_table[] = {
     {"WEFT_SIMD", "auto", "The widest vector instructions that kernels may use",
      FIELD(simd, CHOICE), .choices = "auto|avx512|avx2|none"},
     {"WEFT_CMA", "1", "0 forbids cross-process copy within a host", FIELD(cma, BOOL)},
+    {"WEFT_GPU", "1", "0 promises that no buffer or window is on a GPU", FIELD(gpu, BOOL)},
     {"WEFT_HUGE_PAGES", "1", "Asks for transparent huge pages under large allocated windows",
      FIELD(huge_pages, BOOL)},
     {"WEFT_BUFFER_MEMORY", "16MiB", "The most memory in bounce buffers for the fabric",

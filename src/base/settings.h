@@ -18,7 +18,7 @@ enum wf_endpoint_kind { WF_ENDPOINT_AUTO, WF_ENDPOINT_MSG, WF_ENDPOINT_RDM };
 enum wf_simd { WF_SIMD_AUTO, WF_SIMD_AVX512, WF_SIMD_AVX2, WF_SIMD_NONE };
 
 struct wf_settings {
-    int64_t path, shm, progress, stats, log, atomics, endpoint, simd, cma, huge_pages;
+    int64_t path, shm, progress, stats, log, atomics, endpoint, simd, cma, huge_pages, gpu;
     int64_t warn_after, timeout; /* nanoseconds */
     int64_t buffer_memory, type_cache;
     int64_t chunk, batch_max, copy_max, iovec_block, remote_block, cma_block;

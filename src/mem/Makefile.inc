@@ -1,1 +1,2 @@
-libweft_core_la_SOURCES += src/mem/region.c src/mem/region.h
+libweft_core_la_SOURCES += src/mem/cuda.c src/mem/device.c src/mem/device.h src/mem/gpu.h \
+	src/mem/hip.c src/mem/loader.c src/mem/region.c src/mem/region.h

@@ -41,6 +41,7 @@ libweft_core_la_SOURCES += \
 	src/win/serve/keeper.c \
 	src/win/serve/operations.c \
 	src/win/serve/serve.h \
+	src/win/stage.c \
 	src/win/state/context.c src/win/state/context.h \
 	src/win/state/control.h \
 	src/win/state/counters.h \

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COST, COSTS };
+enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COST, COSTS, KINDS };
 
 enum fixed {
     NEVER,
@@ -48,6 +48,8 @@ static const struct hint {
     {"weft_remote_block", FIELD(costs.remote_block), COST, NEVER, NULL},
     {"weft_cma_block", FIELD(costs.cma_block), COST, NEVER, NULL},
     {"weft_costs", FIELD(costs), COSTS, NEVER, NULL},
+    /* Last, since it is reported only if it is set. */
+    {"mpi_assert_memory_alloc_kinds", FIELD(kinds), KINDS, NEVER, WF_KIND_CHOICES},
 };
 
 _Static_assert(WF_OP_SWAP == (int)WF_OP_COUNT, "cswap follows the operations");
@@ -71,6 +73,19 @@ static const struct hint *find(const char *key)
     return NULL;
 }
 
+/* Each kind may have restrictors after a colon, which only narrow it. */
+static bool parse_kinds(const char *text, int64_t *kinds)
+{
+    char plain[WF_KINDS_TEXT] = "";
+
+    if (strlen(text) >= sizeof plain)
+        return false;
+    for (char *end = plain; *text; *end++ = *text++)
+        if (*text == ':' && !*(text += strcspn(text, ",")))
+            break;
+    return wf_parse_set(plain, WF_KIND_CHOICES, kinds) && *kinds;
+}
+
 /* Returns null, or what the value should have been. */
 static const char *convert(const struct hint *hint, const char *text, int64_t *value)
 {
@@ -87,6 +102,8 @@ static const char *convert(const struct hint *hint, const char *text, int64_t *v
         return wf_parse_bytes(text, value) && !(*value & (*value - 1)) && *value <= 1 << 30
                    ? NULL
                    : "a power of two, up to 1 GiB";
+    case KINDS:
+        return parse_kinds(text, value) ? NULL : "a short list with commas from ";
     case COST:
         if (wf_parse_choice(text, "auto", value)) {
             *value = WF_AUTO;
@@ -125,6 +142,8 @@ static int parse(const struct hint *hint, const char *text, struct wf_hints *hin
         return wf_fail(WEFT_ERR_HINT, "the hint %s is \"%.80s\", but must be %s%s", hint->key,
                        text ? text : "", wanted, hint->choices ? hint->choices : "");
     *field(hints, hint) = value;
+    if (hint->kind == KINDS)
+        snprintf(hints->kinds_text, sizeof hints->kinds_text, "%s", text);
     return WEFT_OK;
 }
 
@@ -186,6 +205,8 @@ int weft_win_set_hint(weft_win *win, const char *key, const char *value)
     error = parse(hint, value, &win->hints);
     wf_hints_settle(win);
     wf_leave(wf_worker_of(win));
+    if (hint->kind == KINDS)
+        wf_window_watch_gpu(win);
     return error;
 }
 
@@ -197,6 +218,8 @@ static void format(const struct hint *hint, weft_win *win, char text[TEXT_ROOM])
         wf_costs_format(&win->hints.costs, text);
     else if (hint->kind == COSTS || (hint->kind == COST && value == WF_AUTO))
         snprintf(text, TEXT_ROOM, "auto");
+    else if (hint->kind == KINDS)
+        snprintf(text, TEXT_ROOM, "%s", win->hints.kinds_text);
     else if (hint->kind == FLAG)
         snprintf(text, TEXT_ROOM, "%s", value ? "true" : "false");
     else if (hint->kind == SET && !value)
@@ -207,10 +230,20 @@ static void format(const struct hint *hint, weft_win *win, char text[TEXT_ROOM])
         snprintf(text, TEXT_ROOM, "%" PRId64, value);
 }
 
+/* Those that the window's buffers may be in. */
+static const char *memory_kinds(const weft_win *win)
+{
+    const char *runtime = win->asks_gpu ? weft_gpu_runtime() : NULL;
+
+    return !runtime                       ? "mpi,system"
+           : strcmp(runtime, "cuda") == 0 ? "mpi,system,cuda"
+                                          : "mpi,system,rocm";
+}
+
 static const char *fact(const weft_win *win, size_t index, const char **value)
 {
     const char *const facts[][2] = {
-        {"mpi_memory_alloc_kinds", "mpi,system"},
+        {"mpi_memory_alloc_kinds", memory_kinds(win)},
         {"weft_provider", win->on_fabric ? wf_fabric_of(win->context)->traits.provider : "none"},
         {"weft_nic", win->on_fabric ? wf_fabric_of(win->context)->traits.nic : "none"},
         {"weft_libfabric", win->on_fabric ? wf_fabric_of(win->context)->traits.version : "none"},
@@ -225,11 +258,13 @@ static const char *fact(const weft_win *win, size_t index, const char **value)
 const char *weft_win_hint(weft_win *win, int index, const char **value)
 {
     char text[TEXT_ROOM], *kept = NULL;
+    size_t reported;
 
     if (!win || index < 0 || !value)
         return NULL;
-    if ((size_t)index >= WF_COUNT(table))
-        return fact(win, (size_t)index - WF_COUNT(table), value);
+    reported = WF_COUNT(table) - !win->hints.kinds;
+    if ((size_t)index >= reported)
+        return fact(win, (size_t)index - reported, value);
     wf_enter(wf_worker_of(win), (struct wf_call){0});
     if (!win->hints.texts)
         win->hints.texts = calloc(WF_COUNT(table), TEXT_ROOM);

@@ -137,6 +137,8 @@ int wf_issue(struct wf_access *access, int64_t disp)
     int64_t fetched;
     int error = wf_check_access(access, disp, &fetched);
 
+    if (!error && WF_UNLIKELY(access->win->asks_gpu) && wf_stage_needed(access))
+        return wf_stage_issue(access, disp, fetched);
     if (!error && WF_UNLIKELY(fetched > access->span.bytes))
         error = fetch_beyond_origin(access, fetched);
     if (error || !(access->span.bytes || access->notifies) || (error = issue(access)) ||

@@ -29,4 +29,8 @@ int wf_issue_with_request(struct wf_access *access, int64_t disp, weft_request *
         int rank, int64_t disp, int64_t target_count, const weft_type *target_type
 #define ARGUMENTS win, origin, origin_count, origin_type, rank, disp, target_count, target_type
 
+/* stage.c. Both take a checked access. The second completes it locally before it returns. */
+bool wf_stage_needed(const struct wf_access *access);
+int wf_stage_issue(const struct wf_access *access, int64_t disp, int64_t fetched);
+
 #endif

@@ -44,6 +44,9 @@ static int check_request(const struct request *request)
         return wf_fail(WEFT_ERR_DISP,
                        "the displacement unit is %" PRId64 ", but must be from 1 to %" PRIu32,
                        request->unit, UINT32_MAX);
+    if (request->base && request->size && weft_on_gpu(request->base))
+        return wf_fail(WEFT_ERR_BUFFER, "a window cannot expose the GPU memory at %p",
+                       request->base);
     return WEFT_OK;
 }
 
@@ -277,6 +280,8 @@ static int create(weft_team *team, const struct request *request, void **base, w
     wf_meeting_close(&meeting);
     if (error && made)
         wf_window_destroy(made);
+    else if (made)
+        wf_window_watch_gpu(made);
     if (win)
         *win = error ? NULL : made;
     if (!error && base)

@@ -19,6 +19,7 @@ void wf_window_destroy(weft_win *win)
         context->deferral.win = NULL;
     wf_leave(&context->worker);
 
+    wf_device_unwatch(&win->gpu_watch);
     wf_regions_drop(win);
     wf_region_deregister(&win->exposed);
     wf_segment_unmap(&win->segment);

@@ -4,10 +4,15 @@
 
 #include "base/costs.h"
 
+#include <stdbool.h>
 #include <weft/window.h>
 
 /* In the set of accumulate operations, after the bit of each enum weft_op. */
 enum { WF_OP_SWAP = 14, WF_ALL_OPS = (2 << WF_OP_SWAP) - 1 };
+
+/* In a set of the kinds of memory. */
+enum { WF_HOST_KINDS = 3, WF_KINDS_TEXT = 96 };
+#define WF_KIND_CHOICES "mpi|system|cuda|rocm"
 
 struct wf_hints {
     int64_t no_locks, ordering, same_op, same_size, same_unit, noncontiguous, alignment;
@@ -15,8 +20,15 @@ struct wf_hints {
     int64_t path, worker;
     struct wf_costs costs;
     struct wf_decisions *decisions; /* that the planner made under these costs; may be null */
+    int64_t kinds;                  /* of memory that buffers are asserted to be in; 0 for any */
+    char kinds_text[WF_KINDS_TEXT]; /* MPI wants it back as it was given */
     char *texts;                    /* what weft_win_hint() returns */
 };
+
+static inline bool wf_hints_rule_out_gpu(const struct wf_hints *hints)
+{
+    return hints->kinds && !(hints->kinds & ~WF_HOST_KINDS);
+}
 
 int wf_hints_parse(const char *const *list, struct wf_hints *hints);
 

@@ -332,6 +332,8 @@ int weft_win_attach(weft_win *win, void *base, int64_t size)
         return error;
     if (size < 0 || (uintptr_t)base > (uintptr_t)(INT64_MAX - size))
         return wf_fail(WEFT_ERR_SIZE, "a region at %p cannot have size %" PRId64, base, size);
+    if (size && wf_is_device(base))
+        return wf_fail(WEFT_ERR_ATTACH, "a window cannot expose the GPU memory at %p", base);
     if (size) {
         if (!(attached = malloc(sizeof *attached)))
             return wf_fail_memory("a region");

@@ -45,6 +45,21 @@ weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int r
     return win;
 }
 
+static void note_gpu(struct wf_device_watch *watch)
+{
+    weft_win *win = WF_CONTAINER(watch, weft_win, gpu_watch);
+
+    win->asks_gpu = true;
+    __atomic_store_n(&win->fast_ranks, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&win->fast_update_ranks, 0, __ATOMIC_SEQ_CST);
+}
+
+void wf_window_watch_gpu(weft_win *win)
+{
+    if (win->flavor != WF_FLAVOR_TEAM && !wf_hints_rule_out_gpu(&win->hints))
+        wf_device_watch(&win->gpu_watch, note_gpu);
+}
+
 void wf_window_expose(const weft_win *win, struct wf_region *region)
 {
     static atomic_bool warned;

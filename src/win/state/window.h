@@ -3,6 +3,7 @@
 #define WF_WIN_STATE_WINDOW_H
 
 #include "dtype/dtype.h"
+#include "mem/device.h"
 #include "mem/region.h"
 #include "shm/segment.h"
 #include "win/state/control.h"
@@ -73,6 +74,7 @@ struct weft_win {
     _Atomic uint32_t open;     /* state that the epoch gives to every target */
     _Atomic int64_t batch_max; /* the largest put that the inline path adds to a message */
     atomic_bool passive, listed;
+    atomic_bool asks_gpu; /* whether each buffer is on one */
     atomic_uint until_courtesy;
     struct wf_context *context;
     uint64_t id;
@@ -92,6 +94,7 @@ struct weft_win {
     struct wf_ranks near;
     unsigned control_shift; /* control blocks are this power of two apart */
     struct wf_hints hints;
+    struct wf_device_watch gpu_watch;
     struct wf_regions *regions; /* of a dynamic window */
     int64_t forgets;            /* how often it was told to forget some */
 
@@ -221,6 +224,9 @@ int wf_ranks_compare(const void *left, const void *right);
 
 /* Null if memory is out. */
 weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int rank, int ranks);
+
+/* Without the lock. Unless a hint rules GPUs out, ends the inline paths when a runtime comes. */
+void wf_window_watch_gpu(weft_win *win);
 
 /* Without the lock. Registers memory; if that fails, the ranks reach it by messages alone. */
 void wf_window_expose(const weft_win *win, struct wf_region *region);
