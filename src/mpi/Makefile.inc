@@ -3,7 +3,7 @@ MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/import.c \
 	src/mpi/import.h
 MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/creation.c src/mpi/creation.h \
-	src/mpi/entries.h src/mpi/notify.c src/mpi/notify.h \
+	src/mpi/entries.h src/mpi/gpu.c src/mpi/gpu.h src/mpi/notify.c src/mpi/notify.h \
 	src/mpi/transfer.h src/mpi/waiting.c src/mpi/waiting.h src/mpi/window.c src/mpi/window.h
 MPI_SHARED_CPPFLAGS = $(PUBLIC_CPPFLAGS) -iquote $(top_srcdir)/src/mpi
 OSC_CPPFLAGS = $(MPI_SHARED_CPPFLAGS) -iquote $(top_srcdir)/src/mpi/ompi $(OPENMPI_CPPFLAGS)
@@ -27,10 +27,11 @@ componentdir = $(libdir)/openmpi
 if HAVE_OSC
 component_LTLIBRARIES = src/mpi/ompi/mca_osc_weft.la
 src_mpi_ompi_mca_osc_weft_la_SOURCES = $(MPI_SHARED_SOURCES) src/mpi/ompi/component.c \
+	src/mpi/ompi/fallback.c \
 	src/mpi/ompi/host.h src/mpi/ompi/info.c src/mpi/ompi/module.c src/mpi/ompi/osc.h \
 	src/mpi/ompi/counters.c src/mpi/ompi/internals.h src/mpi/ompi/request.c src/mpi/ompi/types.c
 src_mpi_ompi_mca_osc_weft_la_CPPFLAGS = $(OSC_CPPFLAGS)
-src_mpi_ompi_mca_osc_weft_la_LIBADD = libweft.la $(OPENMPI_LIBS)
+src_mpi_ompi_mca_osc_weft_la_LIBADD = libweft.la $(OPENMPI_LIBS) -ldl
 # nodelete: datatypes that outlive the component still have its destructor.
 src_mpi_ompi_mca_osc_weft_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
 # libtool relinks against the installed libweft, and automake does not order installs.

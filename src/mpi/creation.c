@@ -1,5 +1,6 @@
 #include "creation.h"
 
+#include "gpu.h"
 #include "waiting.h"
 
 #include <limits.h>
@@ -63,7 +64,7 @@ void wf_mpi_set_hint(struct wf_mpi_win *win, const char *key, const char *value)
 
 int wf_mpi_agree(struct wf_creation *creation, int error)
 {
-    enum { ERROR, ORDER, COMPLAINER, VOTES };
+    enum { ERROR, ORDER, COMPLAINER, FOR_HOST, VOTES };
     bool complains = has_bad_hint(creation->hints);
     int rank, absent = wf_mpi_roll_call(creation);
     MPI_Request request;
@@ -76,6 +77,7 @@ int wf_mpi_agree(struct wf_creation *creation, int error)
                                 [ERROR] = error,
                                 [ORDER] = wf_mpi_now(),
                                 [COMPLAINER] = complains ? -rank : INT_MIN, /* the lowest speaks */
+                                [FOR_HOST] = wf_mpi_gpu_reason(creation),
                             };
     if (WF_PMPI(Iallreduce)(mine, largest, VOTES, MPI_INT64_T, MPI_MAX, creation->comm, &request) ||
         wf_mpi_await(creation, &request))
@@ -85,7 +87,10 @@ int wf_mpi_agree(struct wf_creation *creation, int error)
     if (largest[ERROR])
         return wf_mpi_fail((int)largest[ERROR],
                            "another rank could not create its part of the window");
-    if (complains)
+    creation->for_host = largest[FOR_HOST];
+    if (creation->for_host && rank == 0)
+        wf_mpi_warn_of_gpu((int)largest[FOR_HOST]);
+    if (complains && !creation->for_host)
         drop_bad_hints(creation->hints, largest[COMPLAINER] == -rank);
     creation->order = largest[ORDER];
     return MPI_SUCCESS;

@@ -11,6 +11,7 @@ struct wf_creation {
     int64_t size, disp_unit;
     const char **hints; /* wf_mpi_agree() drops those whose values make no sense */
     int64_t order;      /* from wf_mpi_agree(): sorts any two windows alike on all ranks */
+    bool for_host;      /* from wf_mpi_agree(): all ranks leave the window to the host MPI */
     bool warned;
 };
 

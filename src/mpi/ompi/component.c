@@ -1,8 +1,10 @@
 /* The osc component: its life within Open MPI, and the creation and freeing of windows. */
 #include "content.h"
+#include "gpu.h"
 #include "osc.h"
 #include "waiting.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +46,7 @@ static int register_parameters(void)
                                     MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_3,
                                     MCA_BASE_VAR_SCOPE_ALL_EQ, &priority);
     wf_osc_offer_counters(&mca_osc_weft_component.osc_version);
+    wf_osc_offer_fallback(&mca_osc_weft_component.osc_version);
     return OMPI_SUCCESS;
 }
 
@@ -121,6 +124,7 @@ static int start(void)
 
 static int finalize(void)
 {
+    wf_osc_finalize_fallback();
     if (started) {
         opal_progress_unregister(weft_progress);
         weft_finalize();
@@ -129,6 +133,11 @@ static int finalize(void)
         started = false;
     }
     return OMPI_SUCCESS;
+}
+
+void *wf_host_function(const char *name)
+{
+    return dlsym(RTLD_DEFAULT, name);
 }
 
 /* Open MPI would run the delete callbacks afterwards, but they may use the window's memory. */
@@ -186,10 +195,12 @@ static int select_window(ompi_win_t *handle, void **base, size_t size, wf_osc_un
 
     error = error ? error : agreed;
     if (!error)
-        error = wf_mpi_create(&creation, &win->weft);
+        error = creation.for_host ? wf_osc_fall_back(handle, base, &creation, info, model)
+                                  : wf_mpi_create(&creation, &win->weft);
     free(hints);
-    if (error) {
+    if (error)
         wf_mpi_explain(comm->error_handler);
+    if (error || creation.for_host) {
         free(win);
         return error;
     }

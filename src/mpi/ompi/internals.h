@@ -46,8 +46,10 @@ static inline void opal_thread_yield(void)
 #include <ompi/communicator/communicator.h>
 #include <ompi/datatype/ompi_datatype.h>
 #include <ompi/mca/hook/base/base.h>
+#include <ompi/mca/osc/base/base.h>
 #include <ompi/mca/osc/osc.h>
 #include <ompi/request/request.h>
+#include <ompi/runtime/mpiruntime.h>
 #include <ompi/win/win.h>
 #include <opal/mca/base/mca_base_pvar.h>
 #include <opal/runtime/opal_progress.h>

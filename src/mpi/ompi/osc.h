@@ -2,7 +2,7 @@
 #ifndef WF_MPI_OSC_H
 #define WF_MPI_OSC_H
 
-#include "error.h"
+#include "creation.h"
 
 #if OMPI_MAJOR_VERSION >= 6
 #define WF_OSC_VERSION OMPI_OSC_BASE_VERSION_4_0_0
@@ -29,5 +29,11 @@ void wf_osc_subscribe(struct wf_mpi_win *win);
 
 /* Registers each of Weft's counters as an MPI_T performance variable, osc_weft_NAME. */
 void wf_osc_offer_counters(const mca_base_component_t *component);
+
+/* Has one of Open MPI's own components create the window. Gives an MPI error class. */
+int wf_osc_fall_back(ompi_win_t *handle, void **base, const struct wf_creation *creation,
+                     opal_info_t *info, int *model);
+void wf_osc_offer_fallback(const mca_base_component_t *component);
+void wf_osc_finalize_fallback(void);
 
 #endif

@@ -88,10 +88,10 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
 
     creation->hints = hints;
     error = wf_mpi_agree(creation, error ? error : create_stand_in(win, creation->comm));
-    if (!error)
+    if (!error && !creation->for_host)
         error = wf_mpi_create(creation, &win->weft);
     free(hints);
-    if (error && win->handle != MPI_WIN_NULL) {
+    if (!win->weft && win->handle != MPI_WIN_NULL) {
         wf_table_set(&wf_windows, win->handle, NULL);
         WF_PMPI(Win_free)(&win->handle);
     }
@@ -102,6 +102,22 @@ static int create_window(struct wf_creation *creation, MPI_Info info, struct wf_
 static int refuse(struct wf_creation *creation, int error)
 {
     return raise_on_comm(creation->comm, wf_mpi_agree(creation, error));
+}
+
+/* The window is then none of ours, so every call on it goes to the host. */
+static int leave_to_host(const struct wf_creation *c, void *base, MPI_Info info, MPI_Win *handle)
+{
+#define FORWARD(call, ...)                                                                         \
+    (c->disp_unit > INT_MAX ? WF_PMPI(call##_c)(__VA_ARGS__) : WF_PMPI(call)(__VA_ARGS__))
+    const MPI_Aint size = (MPI_Aint)c->size;
+
+    if (c->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return WF_PMPI(Win_create_dynamic)(info, c->comm, handle);
+    if (c->flavor == MPI_WIN_FLAVOR_CREATE)
+        return FORWARD(Win_create, base, size, c->disp_unit, info, c->comm, handle);
+    if (c->flavor == MPI_WIN_FLAVOR_SHARED)
+        return FORWARD(Win_allocate_shared, size, c->disp_unit, info, c->comm, base, handle);
+    return FORWARD(Win_allocate, size, c->disp_unit, info, c->comm, base, handle);
 }
 
 /* `base` is the memory itself for MPI_Win_create(), and otherwise where its address goes. */
@@ -145,10 +161,10 @@ static int create(int flavor, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI
         return refuse(&creation, error);
     }
     error = create_window(&creation, info, win);
-    if (error) {
+    if (error || creation.for_host) {
         discard(win);
         wf_pmpi_leave(NULL);
-        return raise_on_comm(comm, error);
+        return error ? raise_on_comm(comm, error) : leave_to_host(&creation, base, info, handle);
     }
     win->base = creation.base;
     win->order = creation.order;

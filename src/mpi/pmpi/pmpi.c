@@ -1,5 +1,6 @@
 #include "pmpi.h"
 
+#include "gpu.h"
 #include "run/hosts.h"
 
 #include <dlfcn.h>
@@ -72,4 +73,10 @@ void wf_find_host(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, look_up);
+}
+
+void *wf_host_function(const char *name)
+{
+    wf_find_host();
+    return dlsym(mpi.library, name);
 }

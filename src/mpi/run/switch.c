@@ -65,6 +65,17 @@ static void load_front_end(void)
         give_up("cannot load the front end: ", dlerror());
 }
 
+/* Other libraries cannot see libweft behind a front end, so this passes on what mem/loader.c needs.
+ */
+__attribute__((visibility("default"))) void (*wf_load_relay)(void);
+__attribute__((visibility("default"))) void __gmon_start__(void);
+
+__attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
+{
+    if (wf_load_relay)
+        wf_load_relay();
+}
+
 static int unsupported(void)
 {
     return MPI_ERR_UNSUPPORTED_OPERATION;

@@ -1,0 +1,92 @@
+#include "gpu.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum reason { NO_REASON, MAY_ATTACH, UNKNOWN_GPU, ASSERTED, EXPOSED };
+
+#define KINDS_KEY "mpi_assert_memory_alloc_kinds"
+#define WAY_OUT "(WEFT_GPU=0 or " KINDS_KEY "=system says that it will not)"
+
+static const char *asserted_kinds(const char **hints)
+{
+    for (; hints && *hints; hints += 2)
+        if (strcasecmp(hints[0], KINDS_KEY) == 0)
+            return hints[1];
+    return NULL;
+}
+
+static bool host_says(const char *question)
+{
+    int (*answer)(void) = wf_host_function(question);
+
+    return answer && answer();
+}
+
+static bool is_on(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value && strtol(value, NULL, 10) > 0;
+}
+
+/* If it does not, the program cannot have meant to give it such memory. */
+static bool host_takes_cuda_or_rocm(void)
+{
+    return host_says("MPIX_Query_cuda_support") || host_says("MPIX_Query_rocm_support") ||
+           host_says("MPIX_Query_hip_support") || is_on("MPICH_GPU_SUPPORT_ENABLED") ||
+           is_on("I_MPI_OFFLOAD");
+}
+
+/* Intel's GPUs, whose memory Weft cannot tell from the host's. */
+static bool host_takes_level_zero(void)
+{
+    void *loader;
+    int64_t wanted = 1;
+
+    weft_setting("WEFT_GPU", &wanted);
+    if (!wanted || !(host_says("MPIX_Query_ze_support") || is_on("I_MPI_OFFLOAD")))
+        return false;
+    if ((loader = dlopen("libze_loader.so.1", RTLD_LAZY | RTLD_NOLOAD)))
+        dlclose(loader);
+    return loader;
+}
+
+int wf_mpi_gpu_reason(const struct wf_creation *creation)
+{
+    const char *kinds = asserted_kinds(creation->hints);
+    const bool dynamic = creation->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+
+    if (creation->flavor == MPI_WIN_FLAVOR_CREATE && creation->size > 0 &&
+        weft_on_gpu(creation->base))
+        return EXPOSED;
+    if (kinds && strcasestr(kinds, "level_zero"))
+        return ASSERTED;
+    if (kinds && weft_hint_check(KINDS_KEY, kinds) == WEFT_OK)
+        return dynamic && (strcasestr(kinds, "cuda") || strcasestr(kinds, "rocm")) ? ASSERTED
+                                                                                   : NO_REASON;
+    if (host_takes_level_zero())
+        return UNKNOWN_GPU;
+    return dynamic && weft_gpu_runtime() && host_takes_cuda_or_rocm() ? MAY_ATTACH : NO_REASON;
+}
+
+void wf_mpi_warn_of_gpu(int reason)
+{
+    static const char *const windows[] = {
+        [MAY_ATTACH] = "a dynamic window may be given GPU memory " WAY_OUT,
+        [UNKNOWN_GPU] = "a window may be given an Intel GPU's memory " WAY_OUT,
+        [ASSERTED] = "a window's " KINDS_KEY " names GPU memory",
+        [EXPOSED] = "a window exposes GPU memory",
+    };
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    char text[300];
+
+    if (atomic_flag_test_and_set(&warned))
+        return;
+    snprintf(text, sizeof text, "%s, so the MPI's own one-sided calls carry it, and any like it",
+             windows[reason]);
+    weft_warn(text);
+}
