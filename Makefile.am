@@ -59,6 +59,7 @@ include tests/dtype/Makefile.inc
 include tests/ofi/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/strict/Makefile.inc
+include tests/device/Makefile.inc
 include tests/hazards/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/rma/Makefile.inc
