@@ -277,6 +277,60 @@ static void a_fetch_of_more_than_the_origin_has(void)
     end();
 }
 
+/* Counter number N is for step N. The data is there by the time that its counter moves. */
+static void notify_from_a_gpu(int64_t count)
+{
+#define BUFFER(at) device + (at)*2 * count, 1, alternate
+#define CELLS(at) rank, cell_at(&window, rank, (at)*count), count, WEFT_INT64
+    enum { STEPS = 5 };
+    const int rank = next_rank();
+    const size_t size = (size_t)(6 * count) * sizeof(int64_t);
+    int64_t *host = allocate((int64_t)size), value;
+    weft_type *alternate = alternate_cells(count);
+    weft_request *request;
+
+    for (int64_t i = 0; i < count; i++)
+        host[2 * i] = i + 1;
+    int64_t *device = gpu_new(DEVICE, host, size);
+    window = window_open(ROOM, NULL);
+    OK(weft_win_set_num_notify(window.win, STEPS));
+    OK(weft_win_lock_all(window.win, 0));
+    OK(weft_put_notify(window.win, BUFFER(0), CELLS(0), 0));
+    OK(weft_raccumulate_notify(window.win, BUFFER(0), CELLS(1), WEFT_OP_SUM, 1, &request));
+    OK(weft_request_wait(&request));
+    OK(weft_get_notify(window.win, BUFFER(1), CELLS(0), 2));
+    /* It adds to the first cell, and fetches them all. */
+    OK(weft_get_accumulate_notify(window.win, device, 1, WEFT_INT64, BUFFER(2), CELLS(1),
+                                  WEFT_OP_SUM, 3));
+    OK(weft_put_notify(window.win, device, 0, WEFT_INT64, rank, 0, 0, WEFT_INT64, 4));
+    for (int step = 0; step < STEPS; step++) {
+        OK(weft_win_wait_notify_value(window.win, step, 1, NULL));
+        if (step < 2)
+            EQUAL(window.cells[step * count + count - 1], count);
+    }
+    OK(weft_win_unlock_all(window.win));
+    barrier();
+    for (int step = 0; step < STEPS; step++) {
+        OK(weft_win_get_notify_value(window.win, step, &value));
+        EQUAL(value, 1);
+    }
+    EQUAL(window.cells[count], 2);
+    gpu_read(DEVICE, device, host, size);
+    for (int64_t i = 0; i < 6 * count; i++)
+        EQUAL(host[i], i % 2 ? 0 : i / 2 % count + 1);
+    window_close(&window);
+    weft_type_free(alternate);
+    gpu_free(DEVICE, device);
+    free(host);
+}
+
+static void notified_transfers_notify_once(void)
+{
+    gpu_start();
+    notify_from_a_gpu(3);
+    notify_from_a_gpu(20000);
+}
+
 static void *add_and_fetch(void *cells)
 {
     OK(weft_fetch_and_op(window.win, cells, (int64_t *)cells + 1, WEFT_INT64, next_rank(),
@@ -353,10 +407,15 @@ static void asserted_kinds_are_honoured(void)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        ONCE(a_runtime_that_comes_in_mid_epoch), EACH_FLAVOR(random_operations),
-        ONCE(structs_and_padded_pairs),          ONCE(absolute_addresses),
-        ONCE(a_thread_with_no_context),          ONCE(windows_refuse_gpu_memory),
-        ONCE(asserted_kinds_are_honoured),       ONCE(a_fetch_of_more_than_the_origin_has),
+        ONCE(a_runtime_that_comes_in_mid_epoch),
+        EACH_FLAVOR(random_operations),
+        ONCE(structs_and_padded_pairs),
+        ONCE(absolute_addresses),
+        ONCE(a_thread_with_no_context),
+        ONCE(windows_refuse_gpu_memory),
+        ONCE(asserted_kinds_are_honoured),
+        EACH_FLAVOR(notified_transfers_notify_once),
+        ONCE(a_fetch_of_more_than_the_origin_has),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

@@ -1,9 +1,12 @@
 /*
- * Under MPI: buffers on a GPU are Weft's to carry, and windows there are the MPI's own. The MPI may
- * not know GPUs, so nothing here makes it touch their memory.
+ * Under MPI: buffers on a GPU are Weft's to carry, and windows there are the MPI's own. Only an MPI
+ * that says that it knows CUDA is made to touch their memory.
  */
 #include "../mpi/rma/rma.h"
 #include "gpu.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
 
 static const char kinds_key[] = "mpi_assert_memory_alloc_kinds";
 
@@ -53,6 +56,25 @@ static void use_and_free(MPI_Win win, const int *cell, MPI_Aint disp)
     MPI_Win_free(&win);
 }
 
+/* Rank 0 puts to the last rank's `buffer`. */
+static void reach_the_gpu(MPI_Win win, enum memory memory, const int *buffer)
+{
+    int (*knows_cuda)(void), value = 55;
+
+    *(void **)&knows_cuda = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    if (!knows_cuda || !knows_cuda())
+        return;
+    MPI_Win_fence(0, win);
+    if (rank == 0)
+        MPI_Put(&value, 1, MPI_INT, last, 0, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    if (rank != last)
+        return;
+    gpu_read(memory, buffer, &value, sizeof value);
+    CHECK(value == 55);
+    printf("a put reached a window on memory of kind %d\n", memory);
+}
+
 static void one_rank_exposes(enum memory memory)
 {
     int cell = 0, *buffer = gpu_new(memory, &cell, sizeof cell);
@@ -62,6 +84,7 @@ static void one_rank_exposes(enum memory memory)
     MPI_Win_create(rank == last ? buffer : &cell, sizeof cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD,
                    &win);
     CHECK(is_wefts(win) == (memory == PINNED));
+    reach_the_gpu(win, memory, buffer);
     use_and_free(win, &cell, 0);
     gpu_free(memory, buffer);
 }
