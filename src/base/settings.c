@@ -44,6 +44,8 @@ const struct wf_setting wf_setting_table[] = {
     {"WEFT_ATOMICS", "auto",
      "Who executes atomics where hints allow both; nic includes a provider's emulation",
      FIELD(atomics, CHOICE), .choices = "auto|cpu|nic"},
+    {"WEFT_TARGET_CPU", "auto", "With never, no operation waits for the target's CPU",
+     FIELD(target_cpu, CHOICE), .choices = WF_TARGET_CPU_CHOICES},
     {"WEFT_SIMD", "auto", "The widest vector instructions that kernels may use",
      FIELD(simd, CHOICE), .choices = "auto|avx512|avx2|none"},
     {"WEFT_CMA", "1", "0 forbids cross-process copy within a host", FIELD(cma, BOOL)},

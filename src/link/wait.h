@@ -47,6 +47,24 @@ static inline int wf_wait_for(struct wf_wait *wait, struct wf_peer *peer)
     return WEFT_OK;
 }
 
+/* Lets threads through one at a time, in the order that they came. Starts all zero. */
+struct wf_queue {
+    unsigned next, serving;
+};
+
+static inline void wf_queue_join(struct wf_worker *worker, struct wf_queue *queue)
+{
+    struct wf_wait wait = {0};
+
+    for (const unsigned ticket = queue->next++; queue->serving != ticket;)
+        wf_wait_turn(worker, &wait);
+}
+
+static inline void wf_queue_leave(struct wf_queue *queue)
+{
+    queue->serving++;
+}
+
 /* Without the lock. */
 void wf_yield(struct wf_worker *worker);
 

@@ -9,6 +9,7 @@ libweft_core_la_SOURCES += \
 	src/win/create/placement.c \
 	src/win/create/report.c \
 	src/win/create/runtime.c src/win/create/runtime.h \
+	src/win/create/schemes.c \
 	src/win/create/team.c \
 	src/win/hints.c \
 	src/win/issue.c src/win/issue.h \
@@ -27,12 +28,16 @@ libweft_core_la_SOURCES += \
 	src/win/path/rma.c \
 	src/win/path/route.c \
 	src/win/path/stats.c src/win/path/stats.h \
+	src/win/path/words.c \
 	src/win/query.c \
 	src/win/quick.h \
 	src/win/scheme/atomic_cpu.c \
 	src/win/scheme/atomic_nic.c \
+	src/win/scheme/atomic_origin.c \
+	src/win/scheme/gate.c src/win/scheme/gate.h \
 	src/win/scheme/lock_host.c \
 	src/win/scheme/lock_message.c \
+	src/win/scheme/lock_nic.c \
 	src/win/scheme/notice.c \
 	src/win/scheme/scheme.h \
 	src/win/scheme/signal_cpu.c \

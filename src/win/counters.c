@@ -19,7 +19,8 @@ int weft_win_set_num_notify(weft_win *win, int count)
     if (!error && (count < 0 || count > WEFT_NOTIFY_MAX))
         error = wf_fail(count < 0 ? WEFT_ERR_ARG : WEFT_ERR_LIMIT,
                         "a rank can have 0 to %d counters, not %d", WEFT_NOTIFY_MAX, count);
-    if ((error = wf_create_annex(win, count * (int64_t)sizeof(struct wf_counter), error, &made)))
+    if ((error =
+             wf_create_annex(NULL, win, count * (int64_t)sizeof(struct wf_counter), error, &made)))
         return error;
     if (win->counters)
         wf_window_destroy(win->counters);

@@ -40,6 +40,7 @@ static const struct hint {
      "replace|no_op|sum|prod|min|max|land|lor|lxor|band|bor|bxor|minloc|maxloc|cswap"},
     {"acc_single_intrinsic", FIELD(single_elements), FLAG, WITH_NIC_ATOMICS, NULL},
     {"weft_worker", FIELD(worker), CHOICE, AT_CREATION, "0|1|2|3|4|5|6|7"},
+    {"weft_target_cpu", FIELD(target_cpu), CHOICE, AT_CREATION, WF_TARGET_CPU_CHOICES},
     {"weft_path", FIELD(path), CHOICE, NEVER, WF_FORCE_CHOICES},
     {"weft_chunk", FIELD(costs.chunk), COST, NEVER, NULL},
     {"weft_batch_max", FIELD(costs.batch_max), COST, NEVER, NULL},
@@ -158,7 +159,8 @@ int wf_hints_parse(const char *const *list, struct wf_hints *hints)
 {
     int error = WEFT_OK;
 
-    *hints = (struct wf_hints){.ordering = 15, .which_ops = WF_ALL_OPS};
+    *hints = (struct wf_hints){
+        .ordering = 15, .which_ops = WF_ALL_OPS, .target_cpu = wf_settings()->target_cpu};
     wf_costs_clear(&hints->costs);
     for (; list && list[0] && !error; list += 2) {
         const struct hint *hint = find(list[0]);
@@ -186,7 +188,7 @@ void wf_hints_settle(weft_win *win)
     free(hints->decisions);
     hints->decisions = NULL;
     hints->costs.chunk = wf_min(wf_max(hints->costs.chunk, WF_CHUNK_MIN), largest_chunk);
-    win->batch_max = batches ? wf_min(hints->costs.batch_max, WF_CHUNK_MIN) : 0;
+    win->batch_max = batches && !win->one_sided ? wf_min(hints->costs.batch_max, WF_CHUNK_MIN) : 0;
 }
 
 int weft_win_set_hint(weft_win *win, const char *key, const char *value)

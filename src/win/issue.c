@@ -69,9 +69,9 @@ static int carry(struct wf_access *access)
         return error;
     if ((error = open_target(access)))
         return error;
-    if (access->span.bytes)
-        error = is_update(access) ? win->atomic_scheme->update(access) : wf_route(access);
-    return error || !access->notifies || counts_here(access) ? error : wf_notify(access);
+    if (!access->span.bytes)
+        return WEFT_OK;
+    return is_update(access) ? win->atomic_scheme->update(access) : wf_route(access);
 }
 
 static int carry_with_request(struct wf_access *access)
@@ -104,6 +104,8 @@ static int issue(struct wf_access *access)
         error = access->request ? carry_with_request(access) : carry(access);
         if (access->pending)
             wf_pending_release(access->pending);
+        if (!error && access->notifies && !counts_here(access))
+            error = wf_notify(access);
         if (wf_call_end(win, error))
             return error;
     }
@@ -156,8 +158,11 @@ int wf_issue_with_request(struct wf_access *access, int64_t disp, weft_request *
         return wf_fail(WEFT_ERR_ARG, "the place for the request is null");
     *request = NULL;
     access->request = request;
-    error = wf_issue(access, disp);
-    return error ? error : wf_tick(access->win);
+    if (!(error = wf_issue(access, disp)))
+        return wf_tick(access->win);
+    weft_request_notify(*request, NULL, NULL);
+    *request = NULL;
+    return error;
 }
 
 int weft_win_path(weft_win *win, enum weft_verb verb, int64_t origin_count,

@@ -13,6 +13,8 @@ int main(int argc, char **argv)
     int result = weft_team_world(&team);
     if (result == WEFT_OK)
         result = weft_win_allocate(team, MIB, 1, NULL, &base, &win);
+    if (result == WEFT_OK)
+        result = weft_win_create(team, base, MIB, 1, NULL, &win);
     CHECK(strstr(weft_strerror(result), argv[1]) && strstr(weft_last_error(), argv[2]),
           "got \"%s\" (%s)", weft_strerror(result), weft_last_error());
     if (team)

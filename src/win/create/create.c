@@ -2,7 +2,6 @@
  */
 #include "win/create/meeting.h"
 
-#include "base/log.h"
 #include "base/random.h"
 #include "base/settings.h"
 #include "win/sync/sync.h"
@@ -25,11 +24,6 @@ struct details {
     bool keyed, nic_words;
     struct wf_lacks lacks;
     uint64_t base, address, key;
-};
-
-struct nic_offer {
-    int32_t error;
-    uint16_t ops[WF_BASIC_COUNT];
 };
 
 static int check_request(const struct request *request)
@@ -62,6 +56,7 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
 
     if (request->annex_of) {
         hints.worker = request->annex_of->hints.worker;
+        hints.target_cpu = request->annex_of->hints.target_cpu;
         hints.noncontiguous = true;
         meeting->apart = request->annex_of->apart;
     }
@@ -84,6 +79,7 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     intro->id = wf_worker_of(win)->id;
     intro->has_helper = wf_worker_of(win)->has_helper;
     intro->has_fabric = wf_fabric_so_far(meeting);
+    intro->one_sided = hints.target_cpu == WF_TARGET_CPU_NEVER;
     intro->no_locks = hints.no_locks;
     intro->host = wf_process.host_id;
     intro->unit = (uint32_t)request->unit;
@@ -125,65 +121,6 @@ static int read_intros(const struct wf_meeting *meeting, weft_win *win)
     return WEFT_OK;
 }
 
-/* The NIC takes atomics only if every rank promises single elements and says which operations. */
-static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
-{
-    struct nic_offer mine = {0};
-    const struct nic_offer *all = meeting->heard;
-    bool same_op = true;
-    int64_t which_ops = 0;
-    int error;
-
-    if (!win->on_fabric || (win->flavor != WF_FLAVOR_CREATE && win->flavor != WF_FLAVOR_ALLOCATE))
-        return WEFT_OK;
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        const struct wf_intro *intro = &meeting->intros[rank];
-
-        if (!intro->single_elements || intro->atomics == WF_ATOMICS_CPU)
-            return WEFT_OK;
-        same_op &= intro->same_op;
-        which_ops |= intro->which_ops;
-    }
-    if (!same_op && which_ops == WF_ALL_OPS)
-        return WEFT_OK;
-    if (!(mine.error = wf_connect_fabric(meeting))) {
-        wf_enter(wf_worker_of(win), (struct wf_call){0});
-        wf_nic_offer(wf_fabric_of(win->context), which_ops, same_op, mine.ops);
-        wf_leave(wf_worker_of(win));
-    }
-    if (!mine.error && !(win->nic_ops = malloc(sizeof mine.ops)))
-        mine.error = wf_fail_memory("a window");
-    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || !win->nic_ops)
-        return error;
-    for (int basic = 0; basic < WF_BASIC_COUNT; basic++) {
-        win->nic_ops[basic] = UINT16_MAX;
-        for (int rank = 0; rank < meeting->ranks; rank++)
-            win->nic_ops[basic] &= all[rank].ops[basic];
-        meeting->apart |= win->nic_ops[basic] != 0;
-    }
-    if (!meeting->apart) {
-        free(win->nic_ops);
-        win->nic_ops = NULL;
-    }
-    return WEFT_OK;
-}
-
-void wf_choose_schemes(weft_win *win)
-{
-    win->signal_scheme = &wf_signal_cpu;
-    win->atomic_scheme = win->nic_ops ? &wf_atomic_nic : &wf_atomic_cpu;
-    win->lock_scheme = win->near.count == win->ranks ? &wf_lock_host : &wf_lock_message;
-    if (!win->atomic_scheme->by_cpu)
-        win->fast_update_ranks = 0;
-    /* The keeper's guard stands from the start, so that a lock_all need not place it. */
-    if (win->lock_scheme == &wf_lock_message) {
-        wf_rwlock_begin(&win->control->lock, false, &(struct wf_attempt){0});
-        win->control->guard = 1;
-    }
-    wf_trace("has a window with the schemes %s for locks, %s for signals and %s for atomics",
-             win->lock_scheme->name, win->signal_scheme->name, win->atomic_scheme->name);
-}
-
 /* After this the window can serve, since the next round may let other ranks go ahead. */
 static int get_ready(struct wf_meeting *meeting, weft_win *win, struct details *mine)
 {
@@ -198,7 +135,8 @@ static int get_ready(struct wf_meeting *meeting, weft_win *win, struct details *
         win->flavor == WF_FLAVOR_DYNAMIC
             ? (struct wf_region){.base = (char *)win->control, .size = sizeof *win->control}
             : (struct wf_region){.base = win->base, .size = (size_t)win->size};
-    wf_window_expose(win, &win->exposed);
+    if ((error = wf_window_expose(win, &win->exposed)))
+        return error;
     wf_choose_schemes(win);
     win->apart = meeting->apart;
     mine->base = (uintptr_t)win->base;
@@ -252,7 +190,7 @@ static int hold_meeting(struct wf_meeting *meeting, const struct request *reques
     intro.error = own_error = prepare(meeting, request, made, &intro);
     if ((error = wf_meet(meeting, &intro, meeting->intros, sizeof intro)) || own_error)
         return error ? error : own_error;
-    if ((error = read_intros(meeting, *made)) || (error = choose_atomics(meeting, *made)))
+    if ((error = read_intros(meeting, *made)) || (error = wf_negotiate_schemes(meeting, *made)))
         return error;
     details.error = get_ready(meeting, *made, &details);
     if ((error = wf_meet(meeting, &details, meeting->heard, sizeof details)))
@@ -262,6 +200,8 @@ static int hold_meeting(struct wf_meeting *meeting, const struct request *reques
         error = wf_connect_addresses(meeting, *made);
     if (!error && lacks.mailbox)
         error = wf_connect_mailboxes(meeting, *made);
+    if (!error && (*made)->one_sided && !request->annex_of)
+        error = wf_equip_one_sided(meeting, *made);
     return error;
 }
 
@@ -340,7 +280,7 @@ int wf_create_team_window(weft_team *team, weft_win **win)
                   NULL, win);
 }
 
-int wf_create_annex(weft_win *win, int64_t size, int error, weft_win **annex)
+int wf_create_annex(weft_team *team, weft_win *win, int64_t size, int error, weft_win **annex)
 {
     weft_team ranks = {{.rank = win->rank, .size = win->ranks}, win};
     const struct request request = {.flavor = win->flavor == WF_FLAVOR_SHARED ? WF_FLAVOR_SHARED
@@ -351,5 +291,5 @@ int wf_create_annex(weft_win *win, int64_t size, int error, weft_win **annex)
                                     .annex_of = win,
                                     .error = error};
 
-    return create(&ranks, &request, NULL, annex);
+    return create(team ? team : &ranks, &request, NULL, annex);
 }

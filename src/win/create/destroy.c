@@ -62,12 +62,20 @@ int weft_win_free(weft_win *win)
     if ((error = check_free(win)))
         return wf_call_end(win, error);
     /* A rank that has failed is reported by the barrier. */
-    for (int rank = 0; rank < win->ranks; rank++)
-        wf_layouts_shed(wf_peer_slot(wf_worker_of(win), wf_peer_index(&win->targets[rank])));
+    for (int rank = 0; rank < win->ranks; rank++) {
+        struct wf_peer *peer = wf_peer_slot(wf_worker_of(win), wf_peer_index(&win->targets[rank]));
+
+        wf_layouts_shed(peer);
+        /* An unlock does not wait for the next holder to be woken. */
+        if (win->gates && peer->contact)
+            wf_pending_drain(peer, false);
+    }
     /* Without the barrier, survivors may still be using it: it stays until Weft stops. */
     if ((error = wf_barrier(win, WF_BARRIER_LAST, NULL, NULL)))
         return wf_call_end(win, error);
     error = wf_call_end(win, wf_window_take_fault(win));
+    if (win->gates)
+        wf_window_destroy(win->gates);
     if (win->counters)
         wf_window_destroy(win->counters);
     wf_window_destroy(win);

@@ -18,7 +18,7 @@ struct wf_intro {
     uint32_t unit, alignment;
     int32_t world_rank;
     uint16_t which_ops;
-    bool shm, has_helper, has_fabric, noncontiguous, single_elements, same_op, no_locks;
+    bool shm, has_helper, has_fabric, noncontiguous, single_elements, same_op, no_locks, one_sided;
     bool lacks_mailbox; /* filled in from a later round */
 };
 
@@ -98,13 +98,19 @@ int wf_place(const struct wf_meeting *meeting, weft_win *win, int error);
 /* Gives a window with no near ranks but this one its control block. */
 int wf_place_alone(weft_win *win);
 
-/* create.c. Picks the schemes, once the window is placed. */
+/* schemes.c. Collective, before the window is placed: whether the NIC takes atomics and locks. */
+int wf_negotiate_schemes(struct wf_meeting *meeting, weft_win *win);
+
+/* Once it is placed. */
 void wf_choose_schemes(weft_win *win);
 
-/* Without the lock. */
+/* Collective, once the ranks are connected: all that a window needs to do without their CPUs. */
+int wf_equip_one_sided(struct wf_meeting *meeting, weft_win *win);
+
+/* create.c. Without the lock. */
 int wf_create_team_window(weft_team *team, weft_win **win);
 
-/* Collective over the window's ranks; one that comes with an `error` fails it on all. */
-int wf_create_annex(weft_win *win, int64_t size, int error, weft_win **annex);
+/* Collective over the window's ranks, which `team` may have. An `error` fails it on all. */
+int wf_create_annex(weft_team *team, weft_win *win, int64_t size, int error, weft_win **annex);
 
 #endif

@@ -95,9 +95,10 @@ static enum wf_cma_result copy_all(const struct wf_access *access)
     const int64_t end = access->span.bytes;
     enum wf_cma_result result = WF_CMA_MOVED;
 
-    for (int64_t position = 0; !result && !peer->error && position < end;) {
-        const int64_t half =
-            end - position < 2 * HALF_LEAST ? 0 : next_half(access, end - position);
+    for (int64_t position = access->first; !result && !peer->error && position < end;) {
+        const int64_t half = end - position < 2 * HALF_LEAST || access->win->one_sided
+                                 ? 0
+                                 : next_half(access, end - position);
         struct wf_errand *errand = half ? wf_mailbox_reserve_errand(mailbox_of(access)) : NULL;
 
         if (errand) {

@@ -24,6 +24,7 @@ struct wf_access {
     int counter;
 
     struct wf_span span; /* of `remote`, but `bytes` is what moves, which may be less */
+    int64_t first;       /* the bytes before this are left out; only for bounce and CMA */
     struct wf_reach reach;
     struct wf_peer *peer;
     enum wf_path path;          /* that it took */
@@ -38,7 +39,7 @@ struct wf_part {
 
 static inline struct wf_part wf_whole(const struct wf_access *access)
 {
-    return (struct wf_part){0, access->span.bytes};
+    return (struct wf_part){access->first, access->span.bytes};
 }
 
 /* The caller's side of a put or a get. */
@@ -92,7 +93,10 @@ struct wf_plan wf_route_plan(const struct wf_access *access);
 /* Takes a path, behind what it must not overtake. A mapped one is left to the caller. */
 int wf_route_take(struct wf_access *access, struct wf_plan plan);
 
-/* Both. */
+/* Makes sure that a dynamic window's `reach` is not stale, before RMA uses it. */
+int wf_route_refresh(struct wf_access *access);
+
+/* All three. */
 int wf_route(struct wf_access *access);
 
 /* The rest with the peer's turn. wf_path_rma() is both the direct and the iovec path. */

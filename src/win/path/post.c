@@ -96,8 +96,8 @@ int wf_post_await(struct wf_pending *pending)
     return wf_peer_check(pending->peer);
 }
 
-static int post_short_read(struct wf_pending *pending, struct iovec local, uint64_t address,
-                           uint64_t key)
+int wf_post_short_read(struct wf_pending *pending, struct iovec local, uint64_t address,
+                       uint64_t key)
 {
     const struct iovec remote = {(void *)(uintptr_t)address, local.iov_len};
     struct wf_transfer read = {.key = key,
@@ -109,20 +109,6 @@ static int post_short_read(struct wf_pending *pending, struct iovec local, uint6
                                .read = true};
 
     return post(pending, &read, NULL);
-}
-
-int wf_post_read_word(const weft_win *win, struct wf_peer *peer, uint64_t address, uint64_t key,
-                      uint64_t *word)
-{
-    struct wf_pending *pending;
-    int error = wf_pending_begin(win, peer, true, &pending);
-
-    if (error)
-        return error;
-    if (!(error = post_short_read(pending, (struct iovec){word, sizeof *word}, address, key)))
-        error = wf_post_await(pending);
-    wf_pending_release(pending);
-    return error;
 }
 
 bool wf_posts_may_be_overtaken(const struct wf_peer *peer, unsigned order)
@@ -147,10 +133,20 @@ int wf_post_flush_read(const weft_win *win, struct wf_peer *peer)
     undelivered->operations++;
     /* Another thread's flush may have got there first, and the memory may be gone since. */
     if (undelivered->flush_read.due)
-        error = post_short_read(pending, (struct iovec){&undelivered->flush_read.ignored, 1},
-                                undelivered->flush_read.address, undelivered->flush_read.key);
+        error = wf_post_short_read(pending, (struct iovec){&undelivered->flush_read.ignored, 1},
+                                   undelivered->flush_read.address, undelivered->flush_read.key);
     if (!error && undelivered->flush_read.writes == writes)
         undelivered->flush_read.due = false;
     wf_pending_release(pending);
     return error;
+}
+
+int wf_post_deliver(const weft_win *win, struct wf_peer *peer)
+{
+    int error =
+        wf_partner_of(peer)->undelivered.flush_read.due ? wf_post_flush_read(win, peer) : WEFT_OK;
+
+    if (error || (error = wf_pending_drain(peer, false)))
+        return error;
+    return wf_link_confirm(peer, peer->out.written);
 }

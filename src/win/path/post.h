@@ -26,9 +26,9 @@ int wf_post_try_atomic(struct wf_pending *pending, struct wf_atomic *atomic);
 /* Waits until only the caller's part is left. */
 int wf_post_await(struct wf_pending *pending);
 
-/* Reads a word of a peer's, and waits for it. */
-int wf_post_read_word(const weft_win *win, struct wf_peer *peer, uint64_t address, uint64_t key,
-                      uint64_t *word);
+/* Of at most WF_SHORT_MAX bytes, into memory that is not registered. */
+int wf_post_short_read(struct wf_pending *pending, struct iovec local, uint64_t address,
+                       uint64_t key);
 
 static inline bool wf_posts_undelivered(const struct wf_peer *peer)
 {
@@ -42,5 +42,23 @@ bool wf_posts_may_be_overtaken(const struct wf_peer *peer, unsigned order);
 
 /* Where a write's completion does not mean delivery, posts the read whose completion does. */
 int wf_post_flush_read(const weft_win *win, struct wf_peer *peer);
+
+/* Waits until all that was issued to `peer` is complete there, messages too. */
+int wf_post_deliver(const weft_win *win, struct wf_peer *peer);
+
+/* words.c */
+struct wf_word {
+    struct wf_peer *peer;
+    uint64_t address, key;
+};
+
+/* Adds `operand`; or, with `expected`, swaps it in if that is there. Waits for the old value. */
+int wf_word_update(const weft_win *win, struct wf_word word, uint64_t operand,
+                   const uint64_t *expected, uint64_t *old);
+
+/* Adds 1, and neither waits nor minds a peer that has failed. */
+void wf_word_nudge(const weft_win *win, struct wf_word word);
+
+int wf_words_read(const weft_win *win, struct wf_word first, void *words, size_t bytes);
 
 #endif

@@ -97,6 +97,7 @@ static struct wf_plan ask_planner(const struct wf_access *access, bool behind_me
                  : state & WF_NEAR ? WF_PLACE_HOST
                                    : WF_PLACE_FABRIC,
         .force = (enum wf_force)win->hints.path,
+        .one_sided = win->one_sided,
         .behind_messages = behind_messages,
         .checks_region = win->flavor == WF_FLAVOR_DYNAMIC && !access->reach.fresh,
         .keyed = access->reach.keyed && (win->flavor != WF_FLAVOR_DYNAMIC || (state & WF_KEYED)),
@@ -153,6 +154,8 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan)
     if (plan.path == WF_PATH_CMA) {
         if ((error = wf_path_cma(access)) != WF_AGAIN)
             return error;
+        if (access->first)
+            return wf_fail(WEFT_ERR_SYSTEM, "the kernel no longer allows cross-process copy");
         access->path = plan.path = WF_PATH_RING;
     }
     if (!(error = wf_turn_take(access->peer)) &&
@@ -163,15 +166,18 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan)
 }
 
 /* Sets `fresh`, by reading the owner's count of detaches and asking again if that has changed. */
-static int check_region(struct wf_access *access)
+int wf_route_refresh(struct wf_access *access)
 {
     weft_win *win = access->win;
     const struct wf_target *target = &win->targets[access->rank];
+    const struct wf_word count = {
+        access->peer, (uintptr_t)target->base + offsetof(struct wf_control, detaches), target->key};
     uint64_t detaches = 0;
-    int error = wf_post_read_word(win, access->peer,
-                                  (uintptr_t)target->base + offsetof(struct wf_control, detaches),
-                                  target->key, &detaches);
+    int error;
 
+    if (win->flavor != WF_FLAVOR_DYNAMIC || access->reach.fresh || !(wf_state(target) & WF_KEYED))
+        return WEFT_OK;
+    error = wf_words_read(win, count, &detaches, sizeof detaches);
     access->reach.fresh = true;
     if (error || detaches == access->reach.detaches)
         return error;
@@ -187,7 +193,7 @@ int wf_route(struct wf_access *access)
 
     if (WF_UNLIKELY(access->win->flavor == WF_FLAVOR_DYNAMIC) &&
         (is_rma(plan.path) || plan.mixed) && !access->reach.fresh) {
-        int error = check_region(access);
+        int error = wf_route_refresh(access);
 
         if (error)
             return error;

@@ -19,6 +19,7 @@ struct wf_lock_scheme {
 
 extern const struct wf_lock_scheme wf_lock_host;    /* all ranks share memory */
 extern const struct wf_lock_scheme wf_lock_message; /* targets queue for ranks of other hosts */
+extern const struct wf_lock_scheme wf_lock_nic;     /* the targets take no part */
 
 struct wf_signal_scheme {
     const char *name;
@@ -38,8 +39,9 @@ struct wf_atomic_scheme {
     bool by_cpu; /* every update may take the inline paths, or ride on a lock request */
 };
 
-extern const struct wf_atomic_scheme wf_atomic_cpu; /* whoever can reach the memory combines */
-extern const struct wf_atomic_scheme wf_atomic_nic; /* the NIC, where the hints allow it */
+extern const struct wf_atomic_scheme wf_atomic_cpu;    /* whoever can reach the memory combines */
+extern const struct wf_atomic_scheme wf_atomic_nic;    /* the NIC, where the hints allow it */
+extern const struct wf_atomic_scheme wf_atomic_origin; /* lock, get, combine, put */
 
 /* lock_host.c: the lock of a near rank, for other schemes too. */
 int wf_lock_near(weft_win *win, int rank, bool may_defer);

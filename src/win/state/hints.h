@@ -17,7 +17,7 @@ enum { WF_HOST_KINDS = 3, WF_KINDS_TEXT = 96 };
 struct wf_hints {
     int64_t no_locks, ordering, same_op, same_size, same_unit, noncontiguous, alignment;
     int64_t granularity, which_ops, single_elements;
-    int64_t path, worker;
+    int64_t path, worker, target_cpu;
     struct wf_costs costs;
     struct wf_decisions *decisions; /* that the planner made under these costs; may be null */
     int64_t kinds;                  /* of memory that buffers are asserted to be in; 0 for any */

@@ -338,7 +338,10 @@ int weft_win_attach(weft_win *win, void *base, int64_t size)
         if (!(attached = malloc(sizeof *attached)))
             return wf_fail_memory("a region");
         attached->memory = (struct wf_region){.base = base, .size = (size_t)size};
-        wf_window_expose(win, &attached->memory);
+        if ((error = wf_window_expose(win, &attached->memory))) {
+            free(attached);
+            return error;
+        }
     }
     wf_enter(wf_worker_of(win), (struct wf_call){"Win_attach", win});
     error = attached ? attach(win, attached) : prepare(win);

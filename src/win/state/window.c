@@ -60,14 +60,19 @@ void wf_window_watch_gpu(weft_win *win)
         wf_device_watch(&win->gpu_watch, note_gpu);
 }
 
-void wf_window_expose(const weft_win *win, struct wf_region *region)
+int wf_window_expose(const weft_win *win, struct wf_region *region)
 {
     static atomic_bool warned;
+    int error = win->on_fabric && region->size
+                    ? wf_region_register(region, wf_fabric_of(win->context), WF_ACCESS_ALL)
+                    : WEFT_OK;
 
-    if (win->on_fabric && region->size &&
-        wf_region_register(region, wf_fabric_of(win->context), WF_ACCESS_ALL) &&
-        !atomic_exchange(&warned, true))
+    if (error && win->one_sided)
+        return wf_fail(error, "weft_target_cpu=never needs the memory registered, but %s",
+                       weft_last_error());
+    if (error && !atomic_exchange(&warned, true))
         wf_warn("%s; such memory is reached by messages", weft_last_error());
+    return WEFT_OK;
 }
 
 int wf_window_register(weft_win *win, uint64_t id)

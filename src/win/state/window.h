@@ -84,6 +84,7 @@ struct weft_win {
     const char *name; /* the caller's, or null */
     enum wf_flavor flavor;
     bool on_fabric, never_locked;
+    bool one_sided; /* no operation may wait for the target's CPU */
     bool apart;     /* even ranks of one host go through the fabric */
     bool nic_words; /* every rank's NIC adds to 64-bit words by itself */
     char *base;     /* what this rank exposes */
@@ -100,12 +101,12 @@ struct weft_win {
 
     /* An annex is a hidden window of the same ranks, for words that Weft itself works on. */
     const weft_win *annex_of;
-    weft_win *counters;
+    weft_win *gates, *counters;
     struct {
         struct wf_wait wait;
         int64_t value;
         int index;
-    } polling; /* of those */
+    } polling; /* of the counters */
 
     const struct wf_lock_scheme *lock_scheme;
     const struct wf_signal_scheme *signal_scheme;
@@ -114,7 +115,11 @@ struct weft_win {
 
     enum wf_epoch epoch;
     int locks;
-    bool holds_all;           /* a lock_all that was really taken */
+    bool holds_all; /* a lock_all that was really taken */
+    struct {
+        struct wf_queue queue;
+        int count;
+    } writers;                /* this process's exclusive locks, under the NIC's scheme */
     struct wf_ranks accessed; /* the group of a start */
     struct wf_ranks dirty;
     unsigned flushers;
@@ -228,8 +233,8 @@ weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int r
 /* Without the lock. Unless a hint rules GPUs out, ends the inline paths when a runtime comes. */
 void wf_window_watch_gpu(weft_win *win);
 
-/* Without the lock. Registers memory; if that fails, the ranks reach it by messages alone. */
-void wf_window_expose(const weft_win *win, struct wf_region *region);
+/* Without the lock. Registers memory. If that fails, messages reach it, unless `one_sided`. */
+int wf_window_expose(const weft_win *win, struct wf_region *region);
 
 /* The rest is with the lock. Messages find a window once it is registered. */
 int wf_window_register(weft_win *win, uint64_t id);

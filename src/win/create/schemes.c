@@ -1,0 +1,157 @@
+/* The ranks settle how a window will lock, signal and update, and check that it can. */
+#include "win/create/meeting.h"
+
+#include "base/log.h"
+#include "shm/mailbox.h"
+#include "win/scheme/gate.h"
+#include "win/scheme/scheme.h"
+
+#define CANNOT "weft_target_cpu=never cannot be kept: "
+
+struct nic_offer {
+    int32_t error;
+    uint16_t ops[WF_BASIC_COUNT];
+};
+
+/* The NIC takes atomics only if every rank promises single elements and says which operations. */
+static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
+{
+    struct nic_offer mine = {0};
+    const struct nic_offer *all = meeting->heard;
+    bool same_op = true, any = false;
+    int64_t which_ops = 0;
+    int error;
+
+    if (!win->on_fabric || (win->flavor != WF_FLAVOR_CREATE && win->flavor != WF_FLAVOR_ALLOCATE))
+        return WEFT_OK;
+    for (int rank = 0; rank < meeting->ranks; rank++) {
+        const struct wf_intro *intro = &meeting->intros[rank];
+
+        if (!intro->single_elements || intro->atomics == WF_ATOMICS_CPU)
+            return WEFT_OK;
+        same_op &= intro->same_op;
+        which_ops |= intro->which_ops;
+    }
+    if (!same_op && which_ops == WF_ALL_OPS)
+        return WEFT_OK;
+    if (!(mine.error = wf_connect_fabric(meeting))) {
+        wf_enter(wf_worker_of(win), (struct wf_call){0});
+        wf_nic_offer(wf_fabric_of(win->context), which_ops, same_op, mine.ops);
+        wf_leave(wf_worker_of(win));
+    }
+    if (!mine.error && !(win->nic_ops = malloc(sizeof mine.ops)))
+        mine.error = wf_fail_memory("a window");
+    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || !win->nic_ops)
+        return error;
+    for (int basic = 0; basic < WF_BASIC_COUNT; basic++) {
+        win->nic_ops[basic] = UINT16_MAX;
+        for (int rank = 0; rank < meeting->ranks; rank++)
+            win->nic_ops[basic] &= all[rank].ops[basic];
+        any |= win->nic_ops[basic] != 0;
+    }
+    meeting->apart |= any;
+    if (!any) {
+        free(win->nic_ops);
+        win->nic_ops = NULL;
+    }
+    return WEFT_OK;
+}
+
+static int check_nic(const struct wf_meeting *meeting)
+{
+    struct wf_endpoint *endpoint = wf_fabric_of(meeting->context);
+    const struct wf_traits *traits = &endpoint->traits;
+    bool has_words;
+
+    wf_enter(&meeting->context->worker, (struct wf_call){0});
+    has_words = traits->nic_atomics &&
+                endpoint->ops->atomic_count(endpoint, WEFT_BASIC_UINT64, WEFT_OP_SUM, false) &&
+                endpoint->ops->atomic_count(endpoint, WEFT_BASIC_UINT64, WEFT_OP_REPLACE, true);
+    wf_leave(&meeting->context->worker);
+    if (!traits->nic_rma || !has_words)
+        return wf_fail(WEFT_ERR_FABRIC, CANNOT "provider %s on %s needs the target's CPU for %s",
+                       traits->provider, traits->nic,
+                       traits->nic_rma ? "atomics, and so for locks" : "reads and writes");
+    if (meeting->ranks > WF_GATE_RANKS_MAX)
+        return wf_fail(WEFT_ERR_LIMIT, CANNOT "its locks take at most %d ranks", WF_GATE_RANKS_MAX);
+    return WEFT_OK;
+}
+
+int wf_negotiate_schemes(struct wf_meeting *meeting, weft_win *win)
+{
+    int error;
+
+    for (int rank = 0; rank < meeting->ranks; rank++)
+        win->one_sided |= meeting->intros[rank].one_sided && win->flavor != WF_FLAVOR_TEAM;
+    win->hints.target_cpu = win->one_sided ? WF_TARGET_CPU_NEVER : WF_TARGET_CPU_AUTO;
+    if (win->one_sided && win->on_fabric && !win->annex_of) {
+        error = wf_connect_fabric(meeting);
+        if ((error = wf_agree(meeting, error ? error : check_nic(meeting))))
+            return error;
+        meeting->apart = true;
+    }
+    return choose_atomics(meeting, win);
+}
+
+void wf_choose_schemes(weft_win *win)
+{
+    win->signal_scheme = &wf_signal_cpu;
+    win->atomic_scheme = win->nic_ops ? &wf_atomic_nic : &wf_atomic_cpu;
+    win->lock_scheme = win->near.count == win->ranks ? &wf_lock_host : &wf_lock_message;
+    if (win->one_sided && win->on_fabric)
+        win->lock_scheme = &wf_lock_nic;
+    if (win->one_sided &&
+        (win->on_fabric ||
+         (win->ranks > 1 && (win->flavor == WF_FLAVOR_CREATE || win->flavor == WF_FLAVOR_DYNAMIC))))
+        win->atomic_scheme = &wf_atomic_origin;
+    if (!win->atomic_scheme->by_cpu)
+        win->fast_update_ranks = 0;
+    /* The keeper's guard stands from the start, so that a lock_all need not place it. */
+    if (win->lock_scheme == &wf_lock_message) {
+        wf_rwlock_begin(&win->control->lock, false, &(struct wf_attempt){0});
+        win->control->guard = 1;
+    }
+    wf_trace("has a window with the schemes %s for locks, %s for signals and %s for atomics",
+             win->lock_scheme->name, win->signal_scheme->name, win->atomic_scheme->name);
+}
+
+struct probe {
+    int32_t error, padding;
+    uint64_t address; /* of something that can be read */
+};
+
+static bool can_copy_from(const weft_win *win, int rank, uint64_t address)
+{
+    const pid_t pid = wf_mailbox_pid(wf_contact_of(win, rank)->addresses[WF_HOST_PORT]);
+    const struct wf_cma_copy copy = {.read = true,
+                                     .bytes = 1,
+                                     .local_count = 1,
+                                     .remote_count = 1,
+                                     .local = {{&(char){0}, 1}},
+                                     .remote = {{(void *)(uintptr_t)address, 1}}};
+
+    return pid && wf_settings()->cma &&
+           wf_cma_copy(pid, &copy, false, &(int64_t){0}) == WF_CMA_MOVED;
+}
+
+int wf_equip_one_sided(struct wf_meeting *meeting, weft_win *win)
+{
+    struct probe mine = {.address = (uintptr_t)&wf_process};
+    const struct probe *all = meeting->heard;
+    int error;
+
+    if (win->on_fabric)
+        return wf_create_annex(meeting->team, win, wf_gates_size(win->ranks), WEFT_OK, &win->gates);
+    if (win->atomic_scheme->by_cpu)
+        return WEFT_OK;
+    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
+        return error;
+    for (int rank = 0; !error && rank < win->ranks; rank++)
+        if (rank != win->rank && !can_copy_from(win, rank, all[rank].address))
+            error =
+                wf_fail(WEFT_ERR_SYSTEM,
+                        CANNOT "the kernel or WEFT_CMA forbids cross-process copy with rank %d; "
+                               "an allocated window needs none",
+                        rank);
+    return wf_agree(meeting, error);
+}

@@ -1,0 +1,78 @@
+/*
+ * Locks on the NIC's atomics, in two levels. A lock_all passes one gate, on the first rank, and so
+ * does a process's first exclusive lock. A single lock passes its target's gate.
+ */
+#include "win/scheme/gate.h"
+#include "win/scheme/scheme.h"
+
+/* The threads of a process pass the common gate as one. */
+static int count_writer(weft_win *win, int change, struct wf_wait *wait)
+{
+    struct wf_pass pass = {.win = win, .gate = WF_GATE_ALL, .exclusive = true, .wait = *wait};
+    int error = WEFT_OK;
+
+    wf_queue_join(wf_worker_of(win), &win->writers.queue);
+    if (!win->writers.count)
+        error = wf_gate_enter(&pass, false);
+    if (!error && !(win->writers.count += change))
+        error = wf_gate_leave(&pass);
+    wf_queue_leave(&win->writers.queue);
+    *wait = pass.wait;
+    return error;
+}
+
+static struct wf_pass pass_for(weft_win *win, int rank)
+{
+    return (struct wf_pass){.win = win,
+                            .rank = rank,
+                            .gate = WF_GATE_LOCK,
+                            .exclusive = wf_state(&win->targets[rank]) & WF_EXCLUSIVE};
+}
+
+/* A writer that waits long steps back, since the holder may be waiting for a lock_all. */
+static int enter_exclusively(struct wf_pass *pass)
+{
+    int result, error;
+
+    do {
+        if ((error = count_writer(pass->win, 1, &pass->wait)) ||
+            !(result = wf_gate_enter(pass, true)))
+            return error;
+        error = count_writer(pass->win, -1, &pass->wait);
+    } while (result == WF_AGAIN && !error);
+    return error ? error : result;
+}
+
+static int acquire(weft_win *win, int rank, bool may_defer)
+{
+    struct wf_pass pass = pass_for(win, rank);
+    int error;
+
+    (void)may_defer;
+    wf_state_change(&win->targets[rank], WF_AWAITED, 0);
+    error = pass.exclusive ? enter_exclusively(&pass) : wf_gate_enter(&pass, false);
+    wf_state_change(&win->targets[rank], error ? 0 : WF_OPEN | WF_HELD, WF_AWAITED);
+    return error;
+}
+
+static int release(weft_win *win, int rank)
+{
+    struct wf_pass pass = pass_for(win, rank);
+    const int error = wf_gate_leave(&pass);
+    const int result = pass.exclusive ? count_writer(win, -1, &pass.wait) : WEFT_OK;
+
+    return result ? result : error;
+}
+
+static int acquire_all(weft_win *win)
+{
+    return wf_gate_enter(&(struct wf_pass){.win = win, .gate = WF_GATE_ALL}, false);
+}
+
+static int release_all(weft_win *win)
+{
+    return wf_gate_leave(&(struct wf_pass){.win = win, .gate = WF_GATE_ALL});
+}
+
+const struct wf_lock_scheme wf_lock_nic = {"nic",       acquire,     release,
+                                           acquire_all, release_all, false};
