@@ -8,13 +8,14 @@
 
 void wf_yield(struct wf_worker *worker)
 {
-    enum { SWITCHED_NS = 10000, MEMORY = 256 };
+    enum { SWITCHED_NS = 10000, SUSPICION = 8, MEMORY = 256 };
     int64_t before = wf_now();
     int memory = atomic_load_explicit(&worker->crowded, memory_order_relaxed);
 
     sched_yield();
+    /* A single switch may have been to this process's own helper. */
     if (wf_now() - before > SWITCHED_NS)
-        atomic_store_explicit(&worker->crowded, MEMORY, memory_order_relaxed);
+        atomic_store_explicit(&worker->crowded, memory ? MEMORY : SUSPICION, memory_order_relaxed);
     else if (memory)
         atomic_store_explicit(&worker->crowded, memory - 1, memory_order_relaxed);
 }
