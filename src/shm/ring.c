@@ -79,6 +79,8 @@ int wf_ring_read(struct wf_ring *ring, bool thorough,
         count++;
     }
     for (; count < AT_ONCE; count++) {
+        /* So that a request's second line comes with its first, and not after it. */
+        __builtin_prefetch((const char *)&ring->cells[head % WF_CELLS] + WF_CACHE_LINE);
         if (is_published(ring, head))
             take(&ring->cells[head % WF_CELLS], context);
         else if (!(thorough || is_void(ring, head)) || !go_past(ring, head))

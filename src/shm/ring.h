@@ -6,6 +6,7 @@
 #ifndef WF_SHM_RING_H
 #define WF_SHM_RING_H
 
+#include "base/spin.h"
 #include "base/util.h"
 
 #include <stdalign.h>
@@ -40,10 +41,14 @@ struct wf_ring {
 /* Null if the ring is full. *known_head spares the writer a look at the reader's cache line. */
 struct wf_cell *wf_ring_claim(struct wf_ring *ring, uint64_t *known_head, uint64_t *position);
 
-/* Sequentially consistent, so that either the writer sees the reader asleep or is seen by it. */
+/*
+ * With the fence, either the writer sees the reader asleep or is seen by it. An exchange would
+ * first wait for the cell's other stores, and the reader could take the line back in between.
+ */
 static inline void wf_ring_publish(struct wf_cell *cell, uint64_t position)
 {
-    atomic_store(&cell->stamp, (uint32_t)(position + 1));
+    atomic_store_explicit(&cell->stamp, (uint32_t)(position + 1), memory_order_release);
+    wf_full_fence();
 }
 
 /*

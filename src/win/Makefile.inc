@@ -13,6 +13,7 @@ libweft_core_la_SOURCES += \
 	src/win/create/team.c \
 	src/win/hints.c \
 	src/win/issue.c src/win/issue.h \
+	src/win/neighbour.c \
 	src/win/notified.c \
 	src/win/path/assisted.c \
 	src/win/path/bounce.c \

@@ -142,7 +142,8 @@ NEXT_TRY int put_bytes(weft_win *win, const void *origin, struct wf_target *targ
 {
     const struct wf_spot spot = {target, offset, bytes};
 
-    if (is_for_message(win, &spot) && batch(win, &spot, STORE, origin))
+    if (is_for_message(win, &spot) ? batch(win, &spot, STORE, origin)
+                                   : wf_neighbour_store(win, &spot, origin))
         return WEFT_OK;
     return put_alike(win, origin, (int64_t)bytes, WEFT_BYTE, (int)(target - win->targets),
                      (int64_t)(offset / target->unit));
@@ -190,6 +191,11 @@ NEXT_TRY int get_generally(PARAMETERS(void *))
 {
     struct wf_spot spot;
 
+    if (FINDS_TARGET(fast_ranks) && IS_FLAT &&
+        wf_neighbour_fetch(
+            win, &spot,
+            &(struct wf_fetch){WF_RECORD_LOAD, .basic = WEFT_BASIC_BYTE, .result = origin}))
+        return WEFT_OK;
     if (!IS_MAPPED_LAYOUT)
         return wf_issue(ACCESS(WF_GET, .result = ORIGIN), disp);
     wf_count_operation(WF_PATH_MAPPED, (int64_t)spot.bytes);
@@ -272,8 +278,8 @@ static int check_predefined(const weft_type *type, const char *call)
 }
 
 #define FINDS_ELEMENT                                                                              \
-    (FINDS_TARGET(fast_update_ranks) && wf_spot_is_mapped(win, &spot) &&                           \
-     wf_spot_range(result, disp, 1, type, &spot) && wf_facts(type)->predefined)
+    (FINDS_TARGET(fast_update_ranks) && wf_spot_range(result, disp, 1, type, &spot) &&             \
+     wf_facts(type)->predefined)
 #define ELEMENT_ACCESS(what, ...)                                                                  \
     (&(struct wf_access){.win = win,                                                               \
                          .rank = rank,                                                             \
@@ -282,6 +288,18 @@ static int check_predefined(const weft_type *type, const char *call)
                          .result = VIEW(result, 1, type),                                          \
                          .remote = VIEW(NULL, 1, type),                                            \
                          __VA_ARGS__})
+
+static int fetch_mapped(weft_win *win, const struct wf_spot *spot, wf_reduce_fn *reduce,
+                        const void *origin, void *result)
+{
+    _Atomic uint64_t *holding = wf_update_begin(win, spot->target->control, range_of(win, spot));
+    char old[WF_ELEMENT_MAX];
+
+    move(old, wf_spot_address(spot), spot->bytes);
+    reduce(wf_spot_address(spot), origin, (int64_t)spot->bytes);
+    end_update(spot, holding);
+    return move(result, old, spot->bytes);
+}
 
 NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const weft_type *type,
                        int rank, int64_t disp, enum weft_op op)
@@ -292,15 +310,13 @@ NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const we
 
     if (FINDS_ELEMENT && (origin || op == WEFT_OP_NO_OP) &&
         (reduce = find_reducer(type, op, &spot))) {
-        _Atomic uint64_t *holding =
-            wf_update_begin(win, spot.target->control, range_of(win, &spot));
-        char old[WF_ELEMENT_MAX];
-
-        move(old, wf_spot_address(&spot), spot.bytes);
-        if (op != WEFT_OP_NO_OP)
-            reduce(wf_spot_address(&spot), origin, (int64_t)spot.bytes);
-        end_update(&spot, holding);
-        return move(result, old, spot.bytes);
+        if (wf_spot_is_mapped(win, &spot))
+            return fetch_mapped(win, &spot, reduce, origin, result);
+        if (wf_neighbour_fetch(
+                win, &spot,
+                &(struct wf_fetch){WF_RECORD_FETCH, (uint8_t)op, wf_facts(type)->basic,
+                                   op == WEFT_OP_NO_OP ? NULL : origin, NULL, result}))
+            return WEFT_OK;
     }
     error = check_predefined(type, "fetch-and-op");
     return error ? error : wf_issue(ELEMENT_ACCESS(WF_FETCH, .op = op), disp);
@@ -311,8 +327,8 @@ int weft_fetch_and_op(weft_win *win, const void *origin, void *result, const wef
 {
     struct wf_spot spot;
 
-    if (FINDS_ELEMENT && origin && wf_is_word_sum(op, wf_facts(type)->basic, spot.bytes) &&
-        seize_word(win, &spot)) {
+    if (FINDS_ELEMENT && wf_spot_is_mapped(win, &spot) && origin &&
+        wf_is_word_sum(op, wf_facts(type)->basic, spot.bytes) && seize_word(win, &spot)) {
         uint64_t old = wf_add_word(wf_spot_address(&spot), origin, wf_facts(type)->basic);
 
         end_update(&spot, &spot.target->control->updates.sole);
@@ -329,12 +345,18 @@ int weft_compare_and_swap(weft_win *win, const void *origin, const void *compare
     int error;
 
     if (FINDS_ELEMENT && origin && compare && wf_basic_swappable(wf_facts(type)->basic)) {
-        _Atomic uint64_t *holding =
-            wf_update_begin(win, spot.target->control, range_of(win, &spot));
+        if (wf_spot_is_mapped(win, &spot)) {
+            _Atomic uint64_t *holding =
+                wf_update_begin(win, spot.target->control, range_of(win, &spot));
 
-        wf_swap_element(wf_spot_address(&spot), origin, compare, result, spot.bytes);
-        end_update(&spot, holding);
-        return WEFT_OK;
+            wf_swap_element(wf_spot_address(&spot), origin, compare, result, spot.bytes);
+            end_update(&spot, holding);
+            return WEFT_OK;
+        }
+        if (wf_neighbour_fetch(win, &spot,
+                               &(struct wf_fetch){WF_RECORD_SWAP, .basic = wf_facts(type)->basic,
+                                                  origin, compare, result}))
+            return WEFT_OK;
     }
     error = check_predefined(type, "compare-and-swap");
     return error ? error : wf_issue(ELEMENT_ACCESS(WF_SWAP, .compare = compare), disp);

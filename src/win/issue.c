@@ -13,6 +13,15 @@ static bool by_cpu(const struct wf_access *access)
     return !is_update(access) || access->win->atomic_scheme->by_cpu;
 }
 
+/* Whether it goes through mapped memory, with nothing to plan or to wait for. */
+static bool is_plainly_mapped(const struct wf_access *access)
+{
+    const uint32_t state = wf_state(&access->win->targets[access->rank]);
+
+    return (state & (WF_MAPPED | WF_UNORDERED)) == WF_MAPPED && by_cpu(access) &&
+           !(access->notifies && wf_view_is_scattered(&access->remote));
+}
+
 static struct wf_reach reach_of(const struct wf_target *target)
 {
     return (struct wf_reach){
@@ -61,7 +70,7 @@ static int carry(struct wf_access *access)
     weft_win *win = access->win;
     int error;
 
-    if ((wf_state(&win->targets[access->rank]) & WF_MAPPED) && by_cpu(access))
+    if (is_plainly_mapped(access))
         return open_target(access);
     access->peer = wf_peer_of(win, access->rank);
     if (may_ride(access) &&
@@ -98,8 +107,8 @@ static int issue(struct wf_access *access)
 
     access->reach = reach_of(target);
     access->path = WF_PATH_MAPPED;
-    if ((~wf_state_in_epoch(win, target) & (WF_MAPPED | WF_OPEN)) ||
-        win->flavor == WF_FLAVOR_DYNAMIC || !by_cpu(access)) {
+    if (!is_plainly_mapped(access) || !(wf_state_in_epoch(win, target) & WF_OPEN) ||
+        win->flavor == WF_FLAVOR_DYNAMIC) {
         wf_call_begin(win, calls[access->verb], access->rank);
         error = access->request ? carry_with_request(access) : carry(access);
         if (access->pending)

@@ -15,7 +15,7 @@ static bool is_immediate(weft_win *win, int rank, int index)
     struct wf_spot spot;
 
     return win && wf_spot_target(win, &win->fast_ranks, rank, &spot) &&
-           (wf_state_in_epoch(win, spot.target) & wanted) == wanted &&
+           (wf_state_in_epoch(win, spot.target) & (wanted | WF_UNORDERED)) == wanted &&
            (unsigned)index < (unsigned)wf_counters_at(win, rank);
 }
 
@@ -23,7 +23,8 @@ int weft_put_notify(PARAMETERS(const void *), int index)
 {
     int error;
 
-    if (!is_immediate(win, rank, index))
+    if (!is_immediate(win, rank, index) ||
+        wf_view_is_scattered(&VIEW(NULL, target_count, target_type)))
         return wf_issue(NOTIFIED(WF_PUT, .source = ORIGIN), disp);
     if (!(error = weft_put(ARGUMENTS)))
         wf_counter_add(win->counters, rank, index);

@@ -77,12 +77,24 @@ WF_INLINE bool wf_spot_span(const struct wf_view *origin, int64_t disp, int64_t 
 
 WF_INLINE bool wf_spot_is_mapped(const weft_win *win, const struct wf_spot *spot)
 {
-    return WF_LIKELY(!(~wf_state_in_epoch(win, spot->target) & (WF_OPEN | WF_MAPPED)));
+    return WF_LIKELY((wf_state_in_epoch(win, spot->target) &
+                      (WF_OPEN | WF_MAPPED | WF_UNORDERED)) == (WF_OPEN | WF_MAPPED));
 }
 
 WF_INLINE char *wf_spot_address(const struct wf_spot *spot)
 {
     return wf_at(spot->target->base, (int64_t)spot->offset);
 }
+
+/* A get of bytes, or an update of one element that fetches it. */
+struct wf_fetch {
+    uint8_t kind, op, basic; /* as in its record */
+    const void *operand, *compare;
+    void *result;
+};
+
+/* neighbour.c. Each returns false if it has done nothing. */
+bool wf_neighbour_store(weft_win *win, const struct wf_spot *spot, const void *origin);
+bool wf_neighbour_fetch(weft_win *win, const struct wf_spot *spot, const struct wf_fetch *what);
 
 #endif

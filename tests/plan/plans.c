@@ -324,6 +324,20 @@ static void one_host(void **state)
     fine.place = WF_PLACE_MAPPED;
     assert_int_equal(wf_plan(&fine).path, WF_PATH_MAPPED);
 
+    /* Mapped memory is left to its owner only for scattered blocks that it is waiting for. */
+    other = fine;
+    other.verb = WEFT_VERB_PUT;
+    other.one_sided = other.target_asleep = false;
+    other.target.span = other.target.blocks * 4 * WF_CACHE_LINE;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_MAPPED);
+    other.notifies = true;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_RING);
+    other.target_asleep = true;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_MAPPED);
+    other.target_asleep = false;
+    other.target.span = 2 * other.bytes;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_MAPPED);
+
     assert_int_equal(wf_plan(&word).path, WF_PATH_CMA);
     word.behind_messages = coarse.behind_messages = true;
     assert_int_equal(wf_plan(&word).path, WF_PATH_RING);

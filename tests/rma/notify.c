@@ -303,13 +303,46 @@ static void misuse_moves_nothing(void)
     window_close(&window);
 }
 
+/* To mapped memory such a put may go in a message, which what comes next must not overtake. */
+static void scattered_puts_keep_their_place(void)
+{
+    enum { BLOCKS = 2000, STRIDE = 16, LAST = (BLOCKS - 1) * STRIDE };
+    struct shape shape = shape_vector(BLOCKS, 1, STRIDE, shape_basic(WEFT_INT64));
+    struct window window = open_locked(ROOM, NULL);
+    const int there = next_rank();
+    char *data = allocate(ROOM);
+
+    for (int64_t round = 1; round <= scaled(90); round++) {
+        const int64_t first = round * 1000000, last = first + BLOCKS - 1, one = 1;
+        const int64_t at = cell_at(&window, there, LAST);
+
+        set_cells(&shape, data, first);
+        handshake(&window, round);
+        OK(weft_put_notify(window.win, data, 1, shape.type, there, byte_at(&window, there, 0), 1,
+                           shape.type, DATA));
+        if (round % 3)
+            OK(weft_win_flush_local(window.win, there));
+        if (round % 3 == 1)
+            OK(weft_put(window.win, &one, 1, WEFT_INT64, there, at, 1, WEFT_INT64));
+        if (round % 3 == 2)
+            OK(weft_accumulate(window.win, &one, 1, WEFT_INT64, there, at, 1, WEFT_INT64,
+                               WEFT_OP_SUM));
+        EQUAL(cell_get(&window, there, LAST), round % 3 == 1 ? one : last + round % 3 / 2);
+        await(&window, DATA, round);
+        EQUAL(window.cells[LAST - STRIDE], last - 1);
+    }
+    free(data);
+    shape_free(&shape);
+    close_locked(&window);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
         EACH_FLAVOR(data_is_in_place),     EACH_FLAVOR(data_has_been_read),
         EACH_FLAVOR(each_counts_once),     EACH_FLAVOR(under_single_locks),
         EACH_FLAVOR(from_threads),         EACH_FLAVOR(ranks_have_their_own_numbers),
-        EACH_FLAVOR(misuse_moves_nothing),
+        EACH_FLAVOR(misuse_moves_nothing), EACH_FLAVOR(scattered_puts_keep_their_place),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

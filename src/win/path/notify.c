@@ -32,7 +32,10 @@ static int follow_message(struct wf_access *access)
     if (!error && !(error = wf_mark_dirty(access->win, access->rank))) {
         if ((message = wf_link_await_room(peer, sizeof *message)))
             fill(message, peer, access->win->counters->id, access->counter, access->verb == WF_GET);
-        if (peer->cheap_poll)
+        /* The next operation on mapped memory may have to wait for the acknowledgement. */
+        if (wf_state(&access->win->targets[access->rank]) & WF_MAPPED)
+            wf_link_ask(peer);
+        else if (peer->cheap_poll)
             wf_link_send(peer);
         error = wf_peer_check(peer);
     }

@@ -57,6 +57,16 @@ static inline struct wf_view wf_reached_view(const struct wf_access *access)
     return view;
 }
 
+/* Takes any type and count. */
+static inline bool wf_view_is_scattered(const struct wf_view *view)
+{
+    struct wf_span span;
+
+    return !wf_type_span(view->type, view->count, &span) &&
+           wf_is_scattered(span.bytes, wf_plan_blocks(view->type, view->count),
+                           span.high - span.low);
+}
+
 /* Stages of at most `chunk` bytes, of whole elements, and even, so that the last is no scrap. */
 static inline int64_t wf_stage_size(int64_t bytes, int64_t chunk, int64_t element)
 {

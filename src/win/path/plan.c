@@ -16,6 +16,16 @@ static bool is_contiguous(const struct wf_question *q)
     return q->origin.blocks == 1 && q->target.blocks == 1;
 }
 
+/* Only a notification tells that the target is about to read the data. */
+static struct wf_plan mapped(const struct wf_question *q)
+{
+    if (q->notifies && q->verb == WEFT_VERB_PUT && !q->target_asleep && !q->one_sided &&
+        !q->force && wf_is_scattered(q->bytes, q->target.blocks, q->target.span))
+        return choose(WF_PATH_RING,
+                      "the target is polling, and has the scattered lines in its cache");
+    return choose(WF_PATH_MAPPED, "the target's memory is mapped here");
+}
+
 static struct wf_plan on_host(const struct wf_question *q)
 {
     const int64_t blocks = wf_max(q->origin.blocks, q->target.blocks);
@@ -138,7 +148,7 @@ struct wf_plan wf_plan_remembering(const struct wf_question *q, struct wf_decisi
     const bool forces_rma = q->force == WF_FORCE_IOVEC || q->force == WF_FORCE_BOUNCE;
 
     if (q->place == WF_PLACE_MAPPED)
-        return choose(WF_PATH_MAPPED, "the target's memory is mapped here");
+        return mapped(q);
     if (q->place == WF_PLACE_HOST)
         return on_host(q);
     if (q->verb == WEFT_VERB_ACCUMULATE)

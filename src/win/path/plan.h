@@ -4,6 +4,7 @@
 
 #include "base/costs.h"
 #include "base/settings.h"
+#include "base/util.h"
 #include "dtype/dtype.h"
 
 #include <weft/rma.h>
@@ -99,6 +100,18 @@ static inline struct wf_outline wf_outline_of(const weft_type *type, int64_t cou
 static inline int64_t wf_plan_blocks(const weft_type *type, int64_t count)
 {
     return wf_facts(type)->dense ? 1 : wf_facts(type)->blocks * count;
+}
+
+/*
+ * Whether a target's cache lines far outnumber those of its packed data. Whoever stores to them
+ * takes each from the owner's core, and the owner takes it back when it reads.
+ */
+static inline bool wf_is_scattered(int64_t bytes, int64_t blocks, int64_t span)
+{
+    enum { BLOCKS_LEAST = 128 };
+
+    return blocks >= BLOCKS_LEAST && bytes / (WF_CACHE_LINE / 2) <= blocks &&
+           span / WF_CACHE_LINE >= blocks;
 }
 
 /* The setting, the site's figure, or else Weft's own. */

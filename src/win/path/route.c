@@ -107,7 +107,9 @@ static struct wf_plan ask_planner(const struct wf_access *access, bool behind_me
 
     if (question.place == WF_PLACE_FABRIC)
         return plan_on_fabric(access, &question);
-    if (question.place == WF_PLACE_HOST) {
+    if (access->rank == win->rank || win->flavor == WF_FLAVOR_SHARED) {
+        question.target_asleep = true;
+    } else {
         const uint64_t mailbox = contact->addresses[WF_HOST_PORT];
 
         question.may_cma = wf_settings()->cma && wf_mailbox_pid(mailbox) &&
@@ -122,8 +124,20 @@ struct wf_plan wf_route_plan(const struct wf_access *access)
     return ask_planner(access, false);
 }
 
+/* The inline paths may be used again once there is nothing left for them to overtake. */
+static void reopen_mapping(const struct wf_access *access)
+{
+    const struct wf_peer *peer = access->peer;
+
+    if (peer->out.applied >= peer->out.written && !wf_turn_takers(peer) && !peer->posts &&
+        !wf_posts_undelivered(peer))
+        wf_state_change(&access->win->targets[access->rank], 0, WF_UNORDERED);
+}
+
 static int take_path(struct wf_access *access, struct wf_plan plan)
 {
+    if (plan.path == WF_PATH_RING && (target_state(access) & WF_MAPPED))
+        wf_state_change(&access->win->targets[access->rank], WF_UNORDERED, 0);
     if (plan.mixed)
         return wf_path_mixed(access, plan);
     switch (plan.path) {
@@ -147,8 +161,12 @@ int wf_route_take(struct wf_access *access, struct wf_plan plan)
              access->verb == WF_GET ? "from" : "to", access->peer->contact->world_rank,
              wf_path_name(plan.path), plan.reason);
     access->path = plan.path;
-    if ((error = await_order(access, plan.path)) || plan.path == WF_PATH_MAPPED)
+    if ((error = await_order(access, plan.path)))
         return error;
+    if (plan.path == WF_PATH_MAPPED) {
+        reopen_mapping(access);
+        return WEFT_OK;
+    }
     if (plan.mixed && (error = await_order(access, WF_PATH_IOVEC)))
         return error;
     if (plan.path == WF_PATH_CMA) {

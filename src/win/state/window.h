@@ -35,7 +35,7 @@ enum wf_state {
 
     WF_DIRTY = 1 << 9,      /* a flush has work to do */
     WF_LISTED = 1 << 10,    /* in the window's list of those that may be dirty */
-    WF_UNORDERED = 1 << 11, /* a later update could overtake posts that were flushed locally */
+    WF_UNORDERED = 1 << 11, /* the inline paths could overtake something that they must follow */
 
     WF_STATE_BITS = 12, /* the peer's index lies above them */
 };
