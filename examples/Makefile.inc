@@ -1,3 +1,4 @@
-noinst_PROGRAMS += examples/file_view examples/structs
+noinst_PROGRAMS += examples/file_view examples/halo examples/structs
 examples_file_view_LDADD = libweft.la
+examples_halo_LDADD = libweft.la
 examples_structs_LDADD = libweft.la

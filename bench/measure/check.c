@@ -184,6 +184,9 @@ bool check_step(struct trial *trial, const char *what)
         verify_data(&checker, RESULT, FROM_TARGET);
         verify_holes(&checker, RESULT);
     }
+    /* So is the target's, once its counter says so. */
+    if (trial->sync == SYNC_NOTIFY)
+        verify_data(&checker, TARGET, in_target[op]);
     steps_end(trial);
 
     window_settle(&trial->window);

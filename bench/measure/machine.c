@@ -111,7 +111,9 @@ void machine_survey(weft_team *team, struct machine *machine)
 #ifdef BENCH_ON_MPI
     snprintf(machine->library, sizeof machine->library, "%.200s%s", mpi_library(),
              machine->forces_paths ? " with Weft" : "");
+    machine->notifies = machine->forces_paths && mpi_find_notify();
 #else
+    machine->notifies = true;
     snprintf(machine->library, sizeof machine->library, "Weft %s", weft_version());
 #endif
     gethostname(text, sizeof text - 1);

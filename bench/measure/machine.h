@@ -11,6 +11,7 @@ enum { MACHINE_TEXT = 256 };
 struct machine {
     int ranks, hosts;
     bool forces_paths; /* windows take the hint weft_path */
+    bool notifies;     /* there are notified transfers */
     bool no_fabric;    /* Weft reaches every rank through shared memory */
     char library[MACHINE_TEXT], libfabric[MACHINE_TEXT], provider[MACHINE_TEXT];
     char nic[MACHINE_TEXT], binding[MACHINE_TEXT], host[MACHINE_TEXT];
@@ -19,6 +20,7 @@ struct machine {
 
 #ifdef BENCH_ON_MPI
 const char *mpi_library(void);
+bool mpi_find_notify(void);
 extern bool mpi_needs_threads; /* which slow some MPIs down, so only one test asks for them */
 #endif
 

@@ -86,6 +86,43 @@ static void with_requests(const struct trial *trial)
         must(weft_request_wait(&trial->requests[i]));
 }
 
+static int notify_one(const struct trial *trial, const struct call *call, int counter)
+{
+    weft_win *win = trial->window.win;
+
+    switch (trial->variant->op) {
+    case OP_PUT:
+        return weft_put_notify(win, ORIGIN(call), TARGET(call), counter);
+    case OP_GET:
+        return weft_get_notify(win, ORIGIN(call), TARGET(call), counter);
+    case OP_ACCUMULATE:
+        return weft_accumulate_notify(win, ORIGIN(call), TARGET(call), WEFT_OP_SUM, counter);
+    default:
+        return weft_get_accumulate_notify(win, ORIGIN(call), call->origin + trial->origin_bytes,
+                                          call->origin_count, call->origin_type, TARGET(call),
+                                          WEFT_OP_SUM, counter);
+    }
+}
+
+static void with_notifications(struct trial *trial)
+{
+    const struct traffic *in = &trial->in, *out = &trial->out;
+    const int64_t step = trial->notified_steps++;
+    weft_win *win = trial->window.win;
+
+    for (size_t i = 0; i < out->count; i++)
+        must(notify_one(trial, &trial->calls[i], (int)(step % 2)));
+    must(weft_win_flush_local_all(win));
+    must(weft_win_wait_notify_value(win, (int)(step % 2), (step / 2 + 1) * (int64_t)in->count,
+                                    NULL));
+    if (!trial->answers)
+        return;
+    for (int i = 0; i < in->peer_count; i++)
+        must(weft_put_notify(win, NULL, 0, WEFT_BYTE, in->peers[i], 0, 0, WEFT_BYTE,
+                             COUNTER_ANSWERS));
+    must(weft_win_wait_notify_value(win, COUNTER_ANSWERS, (step + 1) * out->peer_count, NULL));
+}
+
 /* One lock at a time, so that exclusive ones cannot deadlock. */
 static void with_locks(const struct trial *trial, enum weft_lock kind)
 {
@@ -119,7 +156,7 @@ static void with_pscw(const struct trial *trial, const struct traffic *in,
         must(weft_win_wait(win));
 }
 
-static inline void transfer(const struct trial *trial)
+static inline void transfer(struct trial *trial)
 {
     const struct traffic *out = &trial->out;
     weft_win *win = trial->window.win;
@@ -153,6 +190,9 @@ static inline void transfer(const struct trial *trial)
         issue(trial, 0, out->count);
         must(weft_win_fence(win, 0));
         break;
+    case SYNC_NOTIFY:
+        with_notifications(trial);
+        break;
     }
 }
 
@@ -180,7 +220,7 @@ static void stage_target(const struct trial *trial, hand_loop *loop)
 }
 
 /* With staging this is one epoch, whose post says "packed" for a get and "unpacked" for a put. */
-static void transfer_by_hand(const struct trial *trial)
+static void transfer_by_hand(struct trial *trial)
 {
 #ifdef BENCH_ON_MPI
     if (trial->variant->op == OP_PUT && trial->staged) {
@@ -240,7 +280,7 @@ static void take_in_threads(const struct trial *trial, int64_t steps)
 
 static bool holds_lock(const struct trial *trial)
 {
-    return trial->sync <= SYNC_REQUEST && trial->out.peer_count;
+    return (trial->sync <= SYNC_REQUEST && trial->out.peer_count) || trial->sync == SYNC_NOTIFY;
 }
 
 void steps_begin(struct trial *trial)

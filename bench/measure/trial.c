@@ -83,6 +83,8 @@ static void make_memory(struct trial *trial)
     trial->buffer = allocate_pages(buffer_bytes);
     window_open(&trial->window, trial->team, variant->flavor, window_bytes, NULL);
     window_share(&trial->window);
+    if (variant->sync == SYNC_NOTIFY)
+        must_all(trial->team, weft_win_set_num_notify(trial->window.win, COUNTERS));
 }
 
 /* Staging follows the data, whose size differs from rank to rank. */

@@ -42,6 +42,9 @@ struct traffic {
     int peer_count;
 };
 
+/* A neighbour may be a step ahead, so even and odd steps have a counter each. */
+enum { COUNTER_ANSWERS = 2, COUNTERS };
+
 struct trial {
     const struct variant *variant;
     weft_team *team;
@@ -54,6 +57,7 @@ struct trial {
     enum sync sync;                     /* the variant's, unless the target must pack by hand */
     bool by_hand, staged;
     bool answers; /* targets must say that a step is done, since they send no data back */
+    int64_t notified_steps;
     char default_path[32];
 };
 
@@ -69,7 +73,7 @@ const char *trial_path(const struct trial *trial);
 
 static inline bool trial_is_passive(const struct trial *trial)
 {
-    return trial->sync != SYNC_PSCW && trial->sync != SYNC_FENCE;
+    return trial->sync < SYNC_PSCW;
 }
 
 #endif

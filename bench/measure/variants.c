@@ -11,6 +11,7 @@
 enum skip {
     SKIP_NONE,
     SKIP_REQUEST,
+    SKIP_NOTIFY,
     SKIP_HALO,
     SKIP_ELEMENT,
     SKIP_HAND,
@@ -23,12 +24,14 @@ enum skip {
     SKIP_SHARED,
     SKIP_MEMORY,
     SKIP_PATHS,
+    SKIP_NO_NOTIFY,
     SKIP_MAPPED,
 };
 
 static const char *const skip_reasons[] = {
     [SKIP_NONE] = "the options leave nothing to run",
     [SKIP_REQUEST] = "fetch_and_op and compare_and_swap have no form with a request",
+    [SKIP_NOTIFY] = "notify goes with a put, get, accumulate or get_accumulate of a layout",
     [SKIP_HALO] = "a halo is exchanged by put, get or accumulate",
     [SKIP_ELEMENT] = "sums need one of uint8, int32, int64, float or double throughout a layout",
     [SKIP_HAND] = "packing by hand applies to put and get, with a target that is not busy",
@@ -40,6 +43,7 @@ static const char *const skip_reasons[] = {
     [SKIP_SHARED] = "shared windows need all ranks on one host",
     [SKIP_MEMORY] = "some layouts span more than --mem-limit, or than 1 GiB",
     [SKIP_PATHS] = "only Weft can force a path",
+    [SKIP_NO_NOTIFY] = "only Weft has notified transfers",
     [SKIP_MAPPED] = "allocated and shared windows have one path within a host, so none is forced",
 };
 
@@ -214,6 +218,9 @@ static enum skip obstacle(const struct variant *variant, const struct machine *m
         return SKIP_REGIONS;
     if (variant->sync == SYNC_REQUEST && variant->op >= OP_FETCH_AND_OP)
         return SKIP_REQUEST;
+    if (variant->sync == SYNC_NOTIFY &&
+        (variant->op >= OP_FETCH_AND_OP || job->test == TEST_SYNC || job->test == TEST_FRESH_TYPES))
+        return SKIP_NOTIFY;
     if (variant->pattern == PATTERN_HALO && variant->op > OP_ACCUMULATE)
         return SKIP_HALO;
     if (job->busy && (variant->sync >= SYNC_PSCW || !one_way))
@@ -222,6 +229,8 @@ static enum skip obstacle(const struct variant *variant, const struct machine *m
         return SKIP_ALONE;
     if (variant->flavor == FLAVOR_SHARED && machine->hosts > 1)
         return SKIP_SHARED;
+    if (variant->sync == SYNC_NOTIFY && !machine->notifies)
+        return SKIP_NO_NOTIFY;
     return SKIP_NONE;
 }
 

@@ -1,14 +1,4 @@
-#include "twin.h"
-
-/* The benchmarks only add, and their layouts are too small for a count to overflow an int. */
-#define ORIGIN origin, (int)origin_count, origin_type->mpi
-#define RESULT result, (int)result_count, result_type->mpi
-#define TARGET rank, disp, (int)target_count, target_type->mpi
-#define OP (op == WEFT_OP_SUM ? MPI_SUM : MPI_OP_NULL)
-
-#define ORIGIN_PARAMETERS int64_t origin_count, const weft_type *origin_type
-#define RESULT_PARAMETERS void *result, int64_t result_count, const weft_type *result_type
-#define TARGET_PARAMETERS int rank, int64_t disp, int64_t target_count, const weft_type *target_type
+#include "transfers.h"
 
 /* MPI's handle is kept in the caller's pointer, so that a request allocates nothing. */
 _Static_assert(sizeof(MPI_Request) <= sizeof(weft_request *), "a handle must fit a pointer");

@@ -27,7 +27,7 @@ enum op { OP_PUT, OP_GET, OP_ACCUMULATE, OP_GET_ACCUMULATE, OP_FETCH_AND_OP, OP_
 #define FLAVOR_CHOICES "allocate|create|dynamic|shared"
 enum flavor { FLAVOR_ALLOCATE, FLAVOR_CREATE, FLAVOR_DYNAMIC, FLAVOR_SHARED };
 
-#define SYNC_CHOICES "flush|flush_local|request|lock|lock_exclusive|lock_all|pscw|fence"
+#define SYNC_CHOICES "flush|flush_local|request|lock|lock_exclusive|lock_all|pscw|fence|notify"
 enum sync {
     SYNC_FLUSH,
     SYNC_FLUSH_LOCAL,
@@ -37,6 +37,7 @@ enum sync {
     SYNC_LOCK_ALL,
     SYNC_PSCW,
     SYNC_FENCE,
+    SYNC_NOTIFY,
 };
 
 #define PATTERN_CHOICES "pairs|both-ways|ring|one-to-all|all-to-one|halo"

@@ -23,7 +23,7 @@ static const struct preset presets[] = {
     {"bandwidth", "Bandwidth", "bandwidth -W 64"},
     {"bibw", "Two-way bandwidth", "bandwidth -W 64 -p both-ways"},
     {"rate", "Message rate", "rate -W 64 -m 8:8"},
-    {"halo", "Halo exchange", "latency -p halo -s pscw"},
+    {"halo", "Halo exchange", "latency -p halo -s pscw,notify --path auto,hand"},
     {"sweep", "Paths by block size", SWEEP " --time 10ms --rounds 5"},
     {"sync", "Synchronisation alone", "sync -s all"},
     {"create", "Creating and freeing a window", "create -w all -m 4k:16M --factor 64"},
@@ -42,7 +42,7 @@ static const struct preset presets[] = {
     {"survey", "Application shapes", "latency -o put,get -l shapes --path auto,hand --time 30ms"},
     {"survey", "Paths by block size",
      SWEEP " -o put --blocks 16:1M --factor 4 --time 10ms --rounds 3"},
-    {"survey", "Halo exchange", "latency -o put -p halo -s pscw --edge 16:64 --time 50ms"},
+    {"survey", "Halo exchange", "latency -o put -p halo -s pscw,notify --edge 16:64 --time 50ms"},
     {"survey", "Creating and freeing a window", "create -w all -m 1M:1M --time 50ms"},
 
     {"comparison", "derived", "latency -o put,get,acc -l " COMPARED},
@@ -64,7 +64,7 @@ static const struct preset presets[] = {
      "latency -o put,get,acc,get_acc -w allocate,create -p both-ways -m 1:16M --factor 16"},
     {"validate", "Application shapes", "latency -o put,get,acc -p both-ways -l shapes"},
     {"validate", "Every rank with every neighbour",
-     "latency -o all -w allocate,create -s flush,pscw -p ring,one-to-all,all-to-one,halo "
+     "latency -o all -w allocate,create -s flush,pscw,notify -p ring,one-to-all,all-to-one,halo "
      "-l flat,struct-16 -m 1k:1k --edge 16:16"},
     {"validate", "A flood of small operations", "latency -o all -p both-ways -m 8:8 -W 4096"},
     {0},

@@ -14,7 +14,7 @@ void options_usage(FILE *stream)
         "  latency      one operation and its synchronisation\n"
         "  bandwidth    a window of operations, then one synchronisation; bibw: both ways\n"
         "  rate         the same with 8 bytes, as messages a second\n"
-        "  halo         a 3-D halo exchange among all ranks\n"
+        "  halo         a 3-D halo exchange among all ranks, beside packing by hand\n"
         "  sweep        the planner's choice beside each forced path, by block size\n"
         "  sync         synchronisation alone\n"
         "  create       creating and freeing a window\n"

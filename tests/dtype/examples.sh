@@ -14,3 +14,10 @@ right='particles put and fetched, 0 wrong'
 [ "$(timeout 60 examples/structs)" = "rank 0 of 1: 16384 $right" ]
 "$support/launch" -n 2 examples/structs >"$file"
 [ "$(grep -c "of 2: 16384 $right" "$file")" = 2 ]
+
+right='50 steps, 0 cells wrong'
+[ "$(timeout 60 examples/halo)" = "rank 0 of 1: $right" ]
+for shm in 1 0; do
+    WEFT_SHM=$shm "$support/launch" -n 3 examples/halo >"$file"
+    [ "$(grep -c "of 3: $right" "$file")" = 3 ]
+done

@@ -30,7 +30,16 @@ has out ',correct,' 24
 
 exits 0 "$bench" sync create fresh-types rate halo -i 2 "${quick[@]}" --edge 4:4 -m 8:8
 has out 'its own target' 1
-has out '^[0-9]' 15
+has out '^[0-9]' 16
+
+# Notified transfers: every pattern with odd ranks, and the halo beside packing by hand.
+for shm in 1 0; do
+    exits 0 env WEFT_SHM=$shm "$top/tests/support/launch" -n 3 "$bench" latency -s notify -o all \
+        -p all -l patch --edge 12:12 -i 3 "${quick[@]}" --format csv
+    has out ',notify,.*,correct,' 23
+done
+exits 0 launch -n 2 "$bench" halo --edge 16:16 "${quick[@]}" --format csv
+has out '^1,.*,(pscw|notify),halo,.*,(auto|hand),.*,correct,' 4
 
 exits 0 env WEFT_SHM=0 "$top/tests/support/launch" -n 2 "$bench" threads regions "${quick[@]}" \
     --threads 4 --regions 3:30 --format csv
@@ -62,6 +71,7 @@ refuses 'sums need' latency -o acc -l particles
 refuses 'must end in .csv or .json' latency --output results.txt
 refuses 'cannot write' latency --output missing/results.csv
 refuses 'threads complete by flush' threads -s fence
+refuses 'notify goes with' latency -s notify -o fop
 refuses 'two ranks' tune
 
 # Once, not from every rank, and with a mark under the place.
