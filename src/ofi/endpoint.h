@@ -20,7 +20,8 @@ typedef ssize_t wf_issue_fn(struct fid_ep *fid, struct wf_post *post, uint64_t m
 /* Everything that the provider may look at until one operation completes. */
 struct wf_post {
     struct fi_context2 context;
-    struct wf_post *next; /* while it is idle, in a lane or refused */
+    struct wf_post *next;   /* while it is idle, in a lane, silent or refused */
+    struct wf_post *covers; /* the silent posts that are over when this one is */
     struct wf_completion *completion;
     struct wf_buffer *message; /* a long send's */
     char *scratch;             /* registered, for small data */
@@ -30,6 +31,7 @@ struct wf_post {
     uint64_t flags;
     int refusal; /* an errno */
     bool busy, is_send;
+    bool may_be_silent; /* if `more` follow, it goes without a completion of its own */
     bool copies_out;    /* on success the scratch goes to `local` */
     size_t local_count; /* of the entries in `local` that are the caller's memory */
     struct iovec own;   /* the data, if it is in Weft's memory */
@@ -50,6 +52,7 @@ struct wf_post {
 struct wf_lane {
     struct fid_ep *fid; /* null until it takes posts */
     struct wf_post *first, *last;
+    struct wf_post *silent; /* issued since the last post that will complete */
     size_t waiting;
     struct wf_list backlog; /* in the endpoint's list while it has a `fid` and posts */
 };

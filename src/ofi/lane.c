@@ -40,6 +40,13 @@ static void take_first(struct wf_ofi *ofi, struct wf_lane *lane, int code)
 
     lane->first = post->next;
     lane->waiting--;
+    if (!code && post->may_be_silent && lane->first) {
+        post->next = lane->silent;
+        lane->silent = post;
+        return;
+    }
+    post->covers = lane->silent;
+    lane->silent = NULL;
     if (code) {
         post->refusal = code;
         post->next = ofi->posts.refused;
@@ -53,7 +60,9 @@ static void drain(struct wf_ofi *ofi, struct wf_lane *lane)
     const bool batch = ofi->domain.provider.quirks->batches;
 
     while (lane->first && lane->fid) {
-        ssize_t result = issue(ofi, lane, lane->first, batch && lane->first->next ? FI_MORE : 0);
+        struct wf_post *post = lane->first;
+        ssize_t result =
+            issue(ofi, lane, post, post->next && (batch || post->may_be_silent) ? FI_MORE : 0);
 
         if (result == -FI_EAGAIN)
             break;

@@ -20,6 +20,7 @@ int wf_posts_open(struct wf_ofi *ofi)
 void wf_posts_cancel(struct wf_ofi *ofi)
 {
     for (struct wf_post *post = ofi->posts.all; ofi->posts.busy; post++) {
+        post->covers = NULL;
         if (post->busy && post->is_send)
             wf_post_return(ofi, post);
         else if (post->busy)
@@ -54,8 +55,9 @@ struct wf_post *wf_post_take(struct wf_ofi *ofi, struct wf_completion *completio
     }
     post->completion = completion;
     post->message = NULL;
+    post->covers = NULL;
     post->busy = true;
-    post->is_send = post->copies_out = false;
+    post->is_send = post->copies_out = post->may_be_silent = false;
     post->local_count = 0;
     posts->busy++;
     return post;
@@ -77,7 +79,7 @@ static void copy_out(const struct wf_post *post)
         memcpy(post->local[i].iov_base, from, post->local[i].iov_len);
 }
 
-void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause)
+static void finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause)
 {
     struct wf_completion *completion = post->completion;
     struct wf_buffer *message = post->message;
@@ -92,4 +94,13 @@ void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const c
         ofi->base.receiver->fail(ofi->base.receiver, false, cause);
     else if (!is_send || error)
         completion->done(completion, error, cause);
+}
+
+void wf_post_finish(struct wf_ofi *ofi, struct wf_post *post, int error, const char *cause)
+{
+    for (struct wf_post *silent; (silent = post->covers);) {
+        post->covers = silent->next;
+        finish(ofi, silent, error, cause);
+    }
+    finish(ofi, post, error, cause);
 }

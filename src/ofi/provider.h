@@ -28,13 +28,14 @@ enum wf_credential {
 struct wf_quirks {
     const char *name; /* of a core provider or a stack; null in the row for all others */
     enum wf_delivery delivery;
-    bool nic_rma;        /* the NIC serves reads and writes, not the target's CPU */
-    bool nic_atomics;    /* the NIC executes atomics, not the target's CPU */
-    bool word_atomics;   /* they are 64-bit add and compare-and-swap only, whatever it claims */
-    bool connects;       /* Weft can use its FI_EP_MSG endpoints */
-    bool counts_rma;     /* the RMA that its target serves can be counted there */
-    bool batches;        /* FI_MORE saves a doorbell */
-    bool own_queue_size; /* an explicit size would shrink the NIC's event queue */
+    bool nic_rma;            /* the NIC serves reads and writes, not the target's CPU */
+    bool nic_atomics;        /* the NIC executes atomics, not the target's CPU */
+    bool word_atomics;       /* they are 64-bit add and compare-and-swap only, whatever it claims */
+    bool connects;           /* Weft can use its FI_EP_MSG endpoints */
+    bool counts_rma;         /* the RMA that its target serves can be counted there */
+    bool batches;            /* FI_MORE saves a doorbell */
+    bool completes_in_order; /* so a completion also stands for the injected writes before it */
+    bool own_queue_size;     /* an explicit size would shrink the NIC's event queue */
     bool caches_unless_local; /* offering FI_MR_LOCAL switches its registration cache off */
     bool caches_windows;      /* its cache takes every registration, unless a flag says not to */
     bool no_wait_fd; /* a completion queue's descriptor is absent, or silent when work arrives */

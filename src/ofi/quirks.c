@@ -65,6 +65,7 @@ static const struct wf_quirks table[] = {
         .nic_rma = true,
         .nic_atomics = true,
         .word_atomics = true,
+        .completes_in_order = true,
         .connects = true,
         .caches_windows = true,
         .source = "prov/verbs/src/verbs_{cm,ep,info,mr,rma}.c",

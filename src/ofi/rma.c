@@ -59,6 +59,9 @@ static ssize_t issue_write(struct fid_ep *fid, struct wf_post *post, uint64_t mo
     struct fi_msg_rma *rma = &post->rma;
 
     rma->addr = post->address;
+    if (more && post->may_be_silent)
+        return fi_inject_write(fid, rma->msg_iov->iov_base, rma->msg_iov->iov_len, rma->addr,
+                               post->remote->addr, post->remote->key);
     if (more || post->flags || rma->rma_iov_count > 1)
         return fi_writemsg(fid, rma, FI_COMPLETION | post->flags | more);
     return fi_writev(fid, rma->msg_iov, rma->desc, rma->iov_count, rma->addr, post->remote->addr,
@@ -68,6 +71,7 @@ static ssize_t issue_write(struct fid_ep *fid, struct wf_post *post, uint64_t mo
 int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
+    const struct wf_quirks *quirks = ofi->domain.provider.quirks;
     const bool registered = is_registered(ofi, transfer);
     struct wf_post *post;
     size_t bytes = 0;
@@ -101,10 +105,12 @@ int wf_rma_post(struct wf_endpoint *endpoint, struct wf_transfer *transfer)
     post->issue = transfer->read ? issue_read : issue_write;
     post->call = transfer->read ? "an RMA read" : "an RMA write";
     post->flags = transfer->read ? 0 : write_flags(ofi, transfer, bytes);
+    post->may_be_silent = quirks->completes_in_order && post->flags == FI_INJECT &&
+                          post->rma.iov_count == 1 && post->rma.rma_iov_count == 1;
     if (!in_place || registered || ofi->connections)
-        return wf_post_start(ofi, post, transfer->peer,
-                             transfer->more && ofi->domain.provider.quirks->batches ? WF_IN_BATCH
-                                                                                    : WF_SOON);
+        return wf_post_start(
+            ofi, post, transfer->peer,
+            transfer->more && (quirks->batches || post->may_be_silent) ? WF_IN_BATCH : WF_SOON);
     /* cxi, efa and gni pin a buffer as it is posted. A refusal for any other cause will recur. */
     error = wf_post_start(ofi, post, transfer->peer, WF_AT_ONCE);
     return error == WEFT_ERR_FABRIC ? WF_UNREGISTERED : error;

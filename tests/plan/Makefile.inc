@@ -8,5 +8,5 @@ tests_plan_plans_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_plan_plans_LDADD = libweft_core.la $(CMOCKA_LIBS)
 endif
 
-check_PROGRAMS += tests/plan/frozen tests/plan/ways
+check_PROGRAMS += tests/plan/frozen tests/plan/posts tests/plan/ways
 TESTS += tests/plan/ways.test
