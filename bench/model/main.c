@@ -64,7 +64,10 @@ static void move(const struct run *run, weft_win *win, const struct transfer *tr
     must(weft_win_flush(win, 1));
 }
 
-/* The model does not see a block that straddles two chunks. Nor does it count a get's replies. */
+/*
+ * The model does not see a block that straddles two chunks, or a hole between two that is not read.
+ * Nor do the counters see a get's replies.
+ */
 static void check(struct run *run, weft_win *win, const struct transfer *transfer,
                   const struct wf_plan *plan, const struct wf_work *work)
 {
@@ -80,7 +83,8 @@ static void check(struct run *run, weft_win *win, const struct transfer *transfe
     move(run, win, transfer);
     operations += counted(path, "ops");
     posts += counted(path, "posts");
-    if (operations == 1 && (double)posts >= least - plan->reads_holes && (double)posts <= most)
+    if (operations == 1 && (double)posts >= floor(plan->reads_holes ? 0.9 * least : least) &&
+        (double)posts <= most)
         return;
     fprintf(stderr, "model: %lld operations and %lld posts took the %s path, not 1 and %.0f\n",
             (long long)operations, (long long)posts, path, least);

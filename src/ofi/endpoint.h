@@ -76,7 +76,7 @@ struct wf_receives {
     int64_t refused_for, last_refusal; /* while the provider holds none */
 };
 
-struct wf_queue {
+struct wf_completions {
     struct fid_cq *fid;
     struct fid_wait *wait_set;
     struct pollfd descriptors[WF_SLEEP_MAX];
@@ -98,7 +98,7 @@ struct wf_trial {
 struct wf_ofi {
     struct wf_endpoint base;
     struct wf_domain domain;
-    struct wf_queue queue;
+    struct wf_completions queue;
     struct wf_posts posts;
     struct wf_receives receives;
     struct wf_owned_buffer *buffers;
@@ -137,7 +137,7 @@ int wf_queue_open_events(struct wf_ofi *ofi);
 
 /* Once the endpoint is enabled: gives up descriptors that would never let a thread sleep. */
 void wf_queue_try_descriptors(struct wf_ofi *ofi);
-void wf_queue_close(struct wf_queue *queue);
+void wf_queue_close(struct wf_completions *queue);
 int wf_queue_poll(struct wf_endpoint *endpoint);
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep);
 

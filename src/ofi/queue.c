@@ -15,7 +15,7 @@
  * A new list holds only libfabric's own signal, which stays readable, until a timed wait has taken
  * in the provider's descriptors. A wait may expire before it gets that far.
  */
-static size_t list_descriptors(struct wf_queue *queue)
+static size_t list_descriptors(struct wf_completions *queue)
 {
     enum { WAIT_MS = 2, TRIES = 50 };
 
@@ -32,7 +32,7 @@ static size_t list_descriptors(struct wf_queue *queue)
 static int open_sleepable(struct wf_ofi *ofi, struct fi_cq_attr attributes)
 {
     const struct wf_quirks *quirks = ofi->domain.provider.quirks;
-    struct wf_queue *queue = &ofi->queue;
+    struct wf_completions *queue = &ofi->queue;
     bool listed = quirks->fixed_pollfds && !strchr(ofi->base.traits.provider, ';') &&
                   ofi->domain.provider.info->ep_attr->type == FI_EP_RDM;
     struct fi_wait_attr set = {.wait_obj = listed ? FI_WAIT_POLLFD : FI_WAIT_FD};
@@ -74,7 +74,7 @@ int wf_queue_open(struct wf_ofi *ofi)
 
 int wf_queue_open_events(struct wf_ofi *ofi)
 {
-    struct wf_queue *queue = &ofi->queue;
+    struct wf_completions *queue = &ofi->queue;
     struct pollfd *descriptor = &queue->descriptors[queue->descriptor_count];
     struct fi_eq_attr attributes = {.wait_obj = FI_WAIT_FD};
     int result = fi_eq_open(ofi->domain.fabric, &attributes, &queue->events, NULL);
@@ -87,7 +87,7 @@ int wf_queue_open_events(struct wf_ofi *ofi)
     return wf_domain_check(&ofi->domain, "fi_eq_open", result);
 }
 
-void wf_queue_close(struct wf_queue *queue)
+void wf_queue_close(struct wf_completions *queue)
 {
     if (queue->fid)
         fi_close(&queue->fid->fid);
@@ -166,7 +166,7 @@ static int arm(struct wf_ofi *ofi)
 /* Up to libfabric 2.0, cxi waits for a file in sysfs to be readable, which it always is. */
 void wf_queue_try_descriptors(struct wf_ofi *ofi)
 {
-    struct wf_queue *queue = &ofi->queue;
+    struct wf_completions *queue = &ofi->queue;
 
     for (int tries = 0; tries < 8; tries++)
         if (!queue->descriptor_count || arm(ofi) ||
@@ -208,7 +208,7 @@ static int64_t longest_nap(struct wf_ofi *ofi)
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
-    struct wf_queue *queue = &ofi->queue;
+    struct wf_completions *queue = &ofi->queue;
     int result = wf_receives_post(ofi) && queue->descriptor_count ? arm(ofi) : -FI_ENOSYS;
     const bool redials = ofi->connections && wf_connections_prepare_sleep(ofi);
 

@@ -87,6 +87,14 @@ static void compare_swap(const struct row *row)
     expected[0] = next;
 }
 
+/* No NIC has this operation. */
+static void fetch_product(const struct row *row)
+{
+    (void)row;
+    EQUAL(cell_fetch(&window, 1, 0, WEFT_OP_PROD, 3), expected[0]);
+    expected[0] *= 3;
+}
+
 static void accumulate(const struct row *row)
 {
     for (int i = 0; i < row->count; i++)
@@ -125,6 +133,7 @@ static const struct row rows[] = {
     {"get 8,192 structs of 24 B", move, .get = true, STRUCTS(8192, 3, 4)},
     {"fetch and add", fetch_add, .promise = WITH_SINGLE_ELEMENTS},
     {"compare and swap", compare_swap, .promise = WITH_SINGLE_ELEMENTS},
+    {"fetch and multiply", fetch_product, .promise = WITH_SINGLE_ELEMENTS},
     {"put 2,048 structs of 24 B", move, WITH_NEVER, STRUCTS(2048, 3, 4)},
     {"accumulate 4 KiB", accumulate, WITH_NEVER, .count = 512},
     {"exclusive lock", lock_exclusive, WITH_NEVER, .own_epoch = true, STRUCTS(1, 2, 2)},

@@ -1,9 +1,10 @@
 /* Atomicity when all ranks meet at one place, and the order of one rank's operations. */
 #include "element.h"
 
-/* The last two let a provider's own atomics be used. */
+/* All but the first let a provider's own atomics be used. */
 static const char *const *const hint_sets[] = {
     NULL,
+    HINTS("acc_single_intrinsic", "true"),
     HINTS("acc_single_intrinsic", "true", "accumulate_ops", "same_op"),
     HINTS("acc_single_intrinsic", "true", "which_accumulate_ops", "sum,cswap,replace,no_op"),
 };
@@ -83,6 +84,29 @@ static void count_by_swapping(const struct window *window)
 static void each_swap_has_one_winner(void)
 {
     under_each_hint_set(count_by_swapping);
+}
+
+/* Few NICs add doubles, so there the ranks compete with compare-and-swap. */
+static void add_halves(const struct window *window)
+{
+    const int64_t each = scaled(200), at = cell_at(window, 0, 2);
+    int64_t *tickets = allocate(8 * each);
+
+    for (int64_t i = 0; i < each; i++) {
+        double before;
+
+        OK(weft_fetch_and_op(window->win, &(double){0.5}, &before, WEFT_DOUBLE, 0, at,
+                             WEFT_OP_SUM));
+        OK(weft_win_flush(window->win, 0));
+        tickets[i] = (int64_t)(2 * before);
+    }
+    check_unique(tickets, each);
+    free(tickets);
+}
+
+static void floating_tickets(void)
+{
+    under_each_hint_set(add_halves);
 }
 
 static void swap_in_a_row(const struct window *window)
@@ -245,6 +269,7 @@ int main(int argc, char **argv)
 {
     static const struct test tests[] = {
         EACH_FLAVOR(tickets),
+        ONCE(floating_tickets),
         EACH_FLAVOR(each_swap_has_one_winner),
         EACH_FLAVOR(small_operations_keep_their_order),
         EACH_FLAVOR(mixed_sizes_keep_their_order),

@@ -165,6 +165,7 @@ static void long_arrays(void)
 /* With these hints a provider's own atomics may be used. */
 static void single_elements_with_hints(void)
 {
+    try_all(HINTS("acc_single_intrinsic", "true"), ~0U, single, COUNT(single), 2);
     try_all(HINTS("acc_single_intrinsic", "true", "accumulate_ops", "same_op"), ~0U, single,
             COUNT(single), flavor == ALLOCATED ? 1 : 4);
     try_all(HINTS("acc_single_intrinsic", "true", "which_accumulate_ops", "sum,replace,no_op"),

@@ -13,7 +13,7 @@ struct nic_offer {
     uint16_t ops[WF_BASIC_COUNT];
 };
 
-/* The NIC takes atomics only if every rank promises single elements and says which operations. */
+/* The NIC takes atomics only if every rank promises single elements. */
 static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
 {
     struct nic_offer mine = {0};
@@ -32,8 +32,6 @@ static int choose_atomics(struct wf_meeting *meeting, weft_win *win)
         same_op &= intro->same_op;
         which_ops |= intro->which_ops;
     }
-    if (!same_op && which_ops == WF_ALL_OPS)
-        return WEFT_OK;
     if (!(mine.error = wf_connect_fabric(meeting))) {
         wf_enter(wf_worker_of(win), (struct wf_call){0});
         wf_nic_offer(wf_fabric_of(win->context), which_ops, same_op, mine.ops);
