@@ -61,6 +61,22 @@ static int64_t elements(const struct transfer *transfer)
     return transfer->question.bytes / wf_facts(transfer->target.type)->element_size;
 }
 
+struct wf_work combining_work(const struct transfer *transfer)
+{
+    const struct wf_question *q = &transfer->question;
+    const int stages = (int)((q->bytes - 1) / WF_COMBINE_MAX + 1);
+    struct wf_work work = wf_way_work(q, WF_WAY_BOUNCE);
+
+    if (elements(transfer) == 1 && transfer->has_atomic)
+        return (struct wf_work){.posts = 3, .sent = work.sent, .chunks = 1, .round_trips = 3};
+    work.posts = 2 * stages + 2 * work.posts;
+    work.sent *= 2;
+    work.origin.bytes *= 4; /* out of a buffer, the operand, the sum, and into a buffer */
+    work.chunks = 1;
+    work.round_trips = 4 * stages;
+    return work;
+}
+
 struct wf_work open_mpi_work(const struct transfer *transfer)
 {
     const struct wf_question *q = &transfer->question;
@@ -69,7 +85,7 @@ struct wf_work open_mpi_work(const struct transfer *transfer)
     if (q->verb != WEFT_VERB_ACCUMULATE)
         return post_each_overlap(transfer, OPEN_MPI_POST_MAX, OPEN_MPI_COPY_MAX);
     /* Between a lock and an unlock: an atomic for each element, or else a get and a put. */
-    if (elements(transfer) <= OPEN_MPI_ATOMICS_MAX) {
+    if (elements(transfer) <= OPEN_MPI_ATOMICS_MAX && transfer->has_atomic) {
         work.posts = 2 + (double)elements(transfer);
         work.sent = (double)q->bytes;
         work.round_trips = 3;
@@ -88,7 +104,8 @@ struct wf_work mpich_work(const struct transfer *transfer)
     const struct wf_question *q = &transfer->question;
     struct wf_work work = post_each_overlap(transfer, INT64_MAX, 0);
 
-    if (q->verb == WEFT_VERB_ACCUMULATE && elements(transfer) == 1 && q->traits->nic_atomics)
+    if (q->verb == WEFT_VERB_ACCUMULATE && elements(transfer) == 1 && q->traits->nic_atomics &&
+        transfer->has_atomic)
         return work;
     if (q->verb != WEFT_VERB_ACCUMULATE && is_contiguous(q))
         return work;

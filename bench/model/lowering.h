@@ -10,7 +10,11 @@
 struct transfer {
     struct wf_view origin, target;
     struct wf_question question;
+    bool has_atomic; /* the provider can add one element of its type */
 };
+
+/* Weft's accumulate under weft_target_cpu=never, for which the planner has no choice to make. */
+struct wf_work combining_work(const struct transfer *transfer);
 
 struct wf_work open_mpi_work(const struct transfer *transfer);
 struct wf_work mpich_work(const struct transfer *transfer);

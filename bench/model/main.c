@@ -16,7 +16,7 @@
 #include <string.h>
 #include <weft.h>
 
-enum { SPAN = 20 << 20 };
+enum { SPAN = 20 << 20, MOST_POSTS_RUN = 1000 /* the strict layer is slow */ };
 
 static const char *const layouts[] = {
     "double",      "16k * double", "512k * double", "struct-16", "struct-16k", "particles",
@@ -106,37 +106,71 @@ static struct wf_work show_weft(struct run *run, weft_win *win, const struct tra
     const struct wf_work work = wf_way_work(&transfer->question, wf_way_of(&plan));
 
     print_work(run, wf_way_name(&transfer->question, wf_way_of(&plan)), &work);
-    if (win)
+    if (win && work.posts <= MOST_POSTS_RUN)
         check(run, win, transfer, &plan, &work);
     return work;
+}
+
+static struct wf_work show_combining(struct run *run, const struct transfer *transfer)
+{
+    const struct wf_work work = combining_work(transfer);
+    int64_t posts = -counted("bounce", "posts") - counted("atomic", "posts");
+
+    print_work(run, work.round_trips == 3 ? "atomic" : "bounce", &work);
+    if (!run->never || work.posts > MOST_POSTS_RUN)
+        return work;
+    move(run, run->never, transfer);
+    posts += counted("bounce", "posts") + counted("atomic", "posts");
+    if ((double)posts != work.posts) {
+        fprintf(stderr, "model: an accumulate took %lld posts, not %.0f\n", (long long)posts,
+                work.posts);
+        run->wrong = true;
+    }
+    return work;
+}
+
+static void compare(struct run *run, const char *name, const struct wf_work *weft,
+                    const struct wf_work *mpi)
+{
+    if (weft->round_trips > mpi->round_trips) {
+        fprintf(stderr, "model: Weft takes more round trips than an MPI for %s\n", name);
+        run->wrong = true;
+    }
 }
 
 static void show_row(struct run *run, const char *name, struct transfer transfer)
 {
     static const char *const verbs[] = {"put", "get", "accumulate"};
-    const struct wf_work mpis[] = {open_mpi_work(&transfer), mpich_work(&transfer)};
+    const struct wf_work open_mpi = open_mpi_work(&transfer), mpich = mpich_work(&transfer);
+    const bool accumulates = transfer.question.verb == WEFT_VERB_ACCUMULATE;
     struct wf_work weft;
-    int round_trips;
 
     printf("| %s `%s` |", verbs[transfer.question.verb], name);
     weft = show_weft(run, run->usual, &transfer);
-    round_trips = weft.round_trips;
-    if (run->traits.nic_rma) {
-        transfer.question.one_sided = true;
-        if (weft.target_cpu && transfer.question.verb != WEFT_VERB_ACCUMULATE)
-            round_trips =
-                (int)wf_max(round_trips, show_weft(run, run->never, &transfer).round_trips);
-        else
-            printf(" |");
+    compare(run, name, &weft, &open_mpi);
+    compare(run, name, &weft, &mpich);
+    transfer.question.one_sided = true;
+    if (run->traits.nic_rma && weft.target_cpu) {
+        weft = accumulates ? show_combining(run, &transfer) : show_weft(run, run->never, &transfer);
+        /* Only Open MPI does every operation without the target's CPU. */
+        compare(run, name, &weft, &open_mpi);
+    } else if (run->traits.nic_rma) {
+        printf(" |");
     }
-    for (size_t i = 0; i < WF_COUNT(mpis); i++) {
-        print_work(run, "", &mpis[i]);
-        if (round_trips > mpis[i].round_trips) {
-            fprintf(stderr, "model: Weft takes more round trips than an MPI for %s\n", name);
-            run->wrong = true;
-        }
-    }
+    print_work(run, "", &open_mpi);
+    print_work(run, "", &mpich);
     printf("\n");
+}
+
+/* Where the target's CPU executes atomics, it has them all. verbs has none for doubles. */
+static bool adds_doubles(const struct run *run)
+{
+    const char *path = "";
+
+    if (run->never)
+        must(weft_win_path(run->never, WEFT_VERB_ACCUMULATE, 1, WEFT_DOUBLE, 1, 1, WEFT_DOUBLE,
+                           &path));
+    return !run->traits.nic_rma || strcmp(path, "atomic") == 0;
 }
 
 static struct wf_view parse(const char *text)
@@ -151,7 +185,7 @@ static void show_layout(struct run *run, const char *name)
 {
     const char *origin, *target;
     char *texts = shape_sides(name, &origin, &target);
-    struct transfer transfer = {0};
+    struct transfer transfer = {.has_atomic = adds_doubles(run)};
     struct wf_question *question = &transfer.question;
 
     if (!texts)

@@ -60,17 +60,28 @@ static int op_of(const struct wf_access *access)
     return access->verb == WF_SWAP ? WF_OP_SWAP : (int)access->op;
 }
 
-bool wf_nic_takes(const struct wf_access *access)
+static bool is_one_element(const struct wf_access *access)
 {
     const struct wf_type_facts *facts = wf_facts(access->remote.type);
 
     return (access->rank == access->win->rank ? own_key(access->win) != NULL
                                               : access->reach.keyed) &&
            facts->basic < WF_BASIC_COUNT &&
-           (access->win->nic_ops[facts->basic] >> op_of(access) & 1) &&
            access->remote.count * facts->size == facts->element_size &&
            element_address(access) % facts->element_size == 0 &&
            (!access->result.type || wf_is_one_run(&access->result));
+}
+
+bool wf_nic_takes(const struct wf_access *access)
+{
+    return is_one_element(access) &&
+           (access->win->nic_ops[wf_facts(access->remote.type)->basic] >> op_of(access) & 1);
+}
+
+bool wf_nic_has(const struct wf_access *access)
+{
+    return is_one_element(access) && has(wf_fabric_of(access->win->context),
+                                         wf_facts(access->remote.type)->basic, op_of(access));
 }
 
 /* Guesses the element, and tries again with each value that it finds instead. */

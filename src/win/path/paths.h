@@ -135,7 +135,9 @@ static inline int wf_path_pause(struct wf_peer *peer)
     return wf_turn_takers(peer) > 1 ? wf_turn_pass(peer) : WEFT_OK;
 }
 
+/* Whether the window leaves an update to the NIC; and whether one atomic of the NIC's would do. */
 bool wf_nic_takes(const struct wf_access *access);
+bool wf_nic_has(const struct wf_access *access);
 int wf_path_nic(struct wf_access *access);
 
 /* For each basic type, the operations that this rank's NIC may take, given the window's hints. */

@@ -2,12 +2,13 @@
  * The origin combines: it locks the target's elements, gets them, and puts them back, a stage at a
  * time. That needs nothing of the target's CPU. Where the hints allow, the NIC still does its part.
  */
+#include "win/path/estimate.h"
 #include "win/path/post.h"
 #include "win/scheme/gate.h"
 #include "win/scheme/scheme.h"
 #include "win/state/update.h"
 
-enum { STAGE_MAX = 64 << 10, SMALL_STAGE = 512 };
+enum { NEAR_STAGE_MAX = 64 << 10, SMALL_STAGE = 512 };
 
 static bool is_for_nic(const struct wf_access *access)
 {
@@ -22,6 +23,8 @@ static struct wf_plan plan(const struct wf_access *access)
         return wf_atomic_nic.plan(access);
     if ((state & WF_MAPPED) || !((state & WF_NEAR) || access->reach.keyed))
         return wf_route_plan(access);
+    if (!(state & WF_NEAR) && wf_nic_has(access))
+        return (struct wf_plan){.path = WF_PATH_ATOMIC, .reason = "it saves the get and the put"};
     return (struct wf_plan){.path = state & WF_NEAR ? WF_PATH_CMA : WF_PATH_BOUNCE,
                             .reason = "the origin combines the elements"};
 }
@@ -93,11 +96,11 @@ static int combine_near(const struct wf_access *access, int64_t position, int64_
     return error;
 }
 
-/* The paths that do a whole operation: on this rank's own memory, or across dynamic regions. */
+/* The paths that do a whole operation: an atomic, on own memory, or across dynamic regions. */
 static int apply_whole(struct wf_access *access)
 {
     struct wf_call call;
-    int error = complete(access, wf_route(access));
+    int error = complete(access, wf_route_take(access, plan(access)));
 
     if (error || access->path != WF_PATH_MAPPED)
         return error;
@@ -131,7 +134,8 @@ static int update(struct wf_access *access)
 {
     const int64_t total = access->span.bytes;
     const int64_t stage =
-        wf_stage_size(total, STAGE_MAX, wf_facts(access->remote.type)->element_size);
+        wf_stage_size(total, access->win->on_fabric ? WF_COMBINE_MAX : NEAR_STAGE_MAX,
+                      wf_facts(access->remote.type)->element_size);
     char small[2 * SMALL_STAGE], *room;
     int error;
 
