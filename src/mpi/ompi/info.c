@@ -64,8 +64,14 @@ static const char *value_of(weft_win *win, const char *key)
     return NULL;
 }
 
+/* Open MPI then asks about each value in force. Searching for them would dominate a creation. */
+static _Thread_local bool subscribing;
+
 static text *change(opal_infosubscriber_t *object, text *key, text *wanted)
 {
+    if (subscribing)
+        return wanted;
+
     weft_win *win = wf_osc_win((ompi_win_t *)object)->weft;
     const char *value = value_of(win, key);
 
@@ -82,10 +88,12 @@ void wf_osc_subscribe(struct wf_mpi_win *win)
     /* It starts as a copy of what the program asked for, and should hold what is in force. */
     OBJ_RELEASE(subscriber->s_info);
     subscriber->s_info = OBJ_NEW(opal_info_t);
+    subscribing = true;
     for (int i = 0; (key = weft_win_hint(win->weft, i, &value)); i++) {
         if (strlen(key) <= LONGEST_KEY)
             opal_infosubscribe_subscribe(subscriber, (text *)key, (text *)value, change);
         else
             opal_info_set(subscriber->s_info, key, value);
     }
+    subscribing = false;
 }
