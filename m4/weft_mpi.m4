@@ -130,8 +130,6 @@ AM_CONDITIONAL([HAVE_MPICH], [test "$have_mpich" = yes])
 AC_DEFUN([WEFT_CHECK_MPI], [
 _WEFT_CHECK_OPENMPI
 _WEFT_CHECK_MPICH
-AC_PATH_PROG([LDD], [ldd], [/usr/bin/ldd])
-AC_DEFINE_UNQUOTED([WF_LDD], ["$LDD"], [The path of ldd.])
 ])
 
 AC_DEFUN([WEFT_MPI_SUMMARY], [

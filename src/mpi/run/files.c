@@ -107,20 +107,32 @@ static bool examine(const char *path, bool is_program, struct wf_mpi *mpi)
     return whole;
 }
 
-bool wf_is_static(const char *path)
+/* False unless `path` is an ELF file. `loader` is the one that it names, or empty. */
+static bool read_loader(const char *path, char loader[PATH_MAX])
 {
     struct elf elf;
 
+    *loader = '\0';
     if (!open_elf(path, &elf))
         return false;
 
     const ElfW(Phdr) *segments =
         part(&elf, elf.header->e_phoff, elf.header->e_phnum, sizeof *segments);
-    bool alone = segments;
-    for (size_t i = 0; alone && i < elf.header->e_phnum; i++)
-        alone = segments[i].p_type != PT_INTERP;
+    for (size_t i = 0; segments && i < elf.header->e_phnum; i++) {
+        const char *text = part(&elf, segments[i].p_offset, segments[i].p_filesz, 1);
+
+        if (segments[i].p_type == PT_INTERP && text && segments[i].p_filesz < PATH_MAX)
+            snprintf(loader, PATH_MAX, "%.*s", (int)segments[i].p_filesz, text);
+    }
     close_elf(&elf);
-    return alone;
+    return segments;
+}
+
+bool wf_is_static(const char *path)
+{
+    char loader[PATH_MAX];
+
+    return read_loader(path, loader) && !*loader;
 }
 
 static bool is_executable(const char *path)
@@ -150,7 +162,7 @@ char *wf_locate_program(const char *program)
     }
 }
 
-/* A line of ldd's is "name => path (address)" or "path (address)". */
+/* A line of the loader's list is "name => path (address)" or "path (address)". */
 static const char *path_in(char *line)
 {
     char *arrow = strstr(line, " => "), *address = strrchr(line, '(');
@@ -161,34 +173,36 @@ static const char *path_in(char *line)
     return arrow ? arrow + strlen(" => ") : line + strspn(line, " \t");
 }
 
+/* Like ldd, it asks this program's own loader; that script would take several times as long. */
 void wf_mpi_of_program(const char *path, struct wf_mpi *mpi)
 {
-    char ldd[] = "ldd", no_options[] = "--", *arguments[] = {ldd, no_options, (char *)path, NULL};
+    char loader[PATH_MAX], list[] = "--list", real[PATH_MAX],
+                           *arguments[] = {loader, list, real, NULL};
     posix_spawn_file_actions_t actions;
-    int ends[2];
+    int ends[2], status = 0;
     pid_t child;
 
     *mpi = (struct wf_mpi){0};
-    if (examine(path, true, mpi) || pipe2(ends, O_CLOEXEC) != 0)
+    if (examine(path, true, mpi) || !read_loader(path, loader) || !*loader ||
+        !read_loader("/proc/self/exe", loader) || !realpath(path, real) ||
+        pipe2(ends, O_CLOEXEC) != 0)
         return;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    bool spawned = posix_spawn(&child, WF_LDD, &actions, NULL, arguments, environ) == 0;
+    bool spawned = posix_spawn(&child, loader, &actions, NULL, arguments, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
 
     FILE *libraries = fdopen(ends[0], "r");
-    bool found = false, missing = false;
-    for (char line[2 * PATH_MAX]; libraries && fgets(line, sizeof line, libraries);) {
-        missing = missing || strstr(line, " => not found");
+    bool found = false;
+    for (char line[2 * PATH_MAX]; libraries && fgets(line, sizeof line, libraries);)
         found = found || examine(path_in(line), false, mpi);
-    }
     if (libraries)
         fclose(libraries);
     if (spawned)
-        waitpid(child, NULL, 0);
-    if (!found && missing) /* the loader will say which */
+        waitpid(child, &status, 0);
+    if (!found && status) /* a library is missing, and the loader will say which */
         *mpi = (struct wf_mpi){0};
 }
 
