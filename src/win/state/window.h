@@ -75,7 +75,6 @@ struct weft_win {
     _Atomic int64_t batch_max; /* the largest put that the inline path adds to a message */
     atomic_bool passive, listed;
     atomic_bool asks_gpu; /* whether each buffer is on one */
-    atomic_uint until_courtesy;
     struct wf_context *context;
     uint64_t id;
     uint64_t update_owner; /* 1 + this rank's place among the near ones */

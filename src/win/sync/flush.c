@@ -122,9 +122,11 @@ int wf_flush_listed(weft_win *win, enum wf_flush depth)
     return error ? error : wf_window_take_fault(win);
 }
 
+struct wf_countdown wf_countdowns[WF_COUNTDOWNS];
+
 int wf_be_courteous(weft_win *win)
 {
-    atomic_store_explicit(&win->until_courtesy, wf_worker_of(win)->has_helper ? 4096 : 64,
+    atomic_store_explicit(wf_until_courtesy(), wf_worker_of(win)->has_helper ? 4096 : 64,
                           memory_order_relaxed);
     wf_drive_others(NULL);
     wf_yield(wf_worker_of(win));
