@@ -9,9 +9,10 @@ tests_support_stutter_LDADD =
 TESTS += tests/base/includes.test tests/base/manual.test
 
 if HAVE_CMOCKA
-UNIT_TESTS = tests/base/settings tests/base/text tests/trust/messages tests/trust/segments
+UNIT_TESTS = tests/base/intervals tests/base/settings tests/base/text tests/trust/messages tests/trust/segments
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
+tests_base_intervals_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_base_settings_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_base_text_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_trust_messages_SOURCES = tests/trust/messages.c tests/trust/target.c tests/trust/target.h

@@ -1,6 +1,7 @@
 libweft_core_la_SOURCES += \
 	src/base/costs.c src/base/costs.h \
 	src/base/error.c src/base/error.h \
+	src/base/intervals.c src/base/intervals.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \
 	src/base/map.c src/base/map.h \

@@ -1,18 +1,18 @@
 #include "win/state/regions.h"
 
+#include "base/intervals.h"
 #include "base/log.h"
+#include "base/settings.h"
 #include "win/state/pending.h"
 
 #include <inttypes.h>
-#include <search.h>
 
 /* An answer tells of as many regions as the asker knows already, within these bounds. */
 enum { LEAST_TOLD = 8, MOST_TOLD = 256 };
 
 struct region {
-    int rank;
+    struct wf_interval at; /* its space is the owner's rank */
     bool keyed, told;
-    uintptr_t low, high;
     uint64_t address, key, detaches;
 };
 
@@ -23,36 +23,17 @@ struct attached {
 };
 
 struct wf_regions {
-    void *tree; /* this rank's, and those learnt from others */
-    struct region *latest;
+    struct wf_interval *tree; /* this rank's, and those learnt from others */
     struct wf_list attached;
     struct wf_ranks askers; /* since the last detach; one may stand there twice */
     int64_t learnt;
     int64_t empty; /* attached with size 0; they overlap nothing */
 };
 
-/* Regions that overlap count as equal. */
-static int compare(const void *left, const void *right)
-{
-    const struct region *a = left, *b = right;
-
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return a->high <= b->low ? -1 : b->high <= a->low;
-}
-
 static struct region *find(weft_win *win, int rank, uintptr_t low, uintptr_t high)
 {
-    struct wf_regions *regions = win->regions;
-    const struct region key = {.rank = rank, .low = low, .high = high};
-    struct region **node;
-
-    if (!regions)
-        return NULL;
-    if (regions->latest && compare(&key, regions->latest) == 0)
-        return regions->latest;
-    node = tfind(&key, &regions->tree, compare);
-    return node ? regions->latest = *node : NULL;
+    return win->regions ? (struct region *)wf_intervals_find(&win->regions->tree, rank, low, high)
+                        : NULL;
 }
 
 static int prepare(weft_win *win)
@@ -69,21 +50,15 @@ static int insert(weft_win *win, struct region *region)
 {
     int error = prepare(win);
 
-    if (!error && !tsearch(region, &win->regions->tree, compare))
-        error = wf_fail_memory("a region");
+    if (!error)
+        wf_intervals_add(&win->regions->tree, &region->at);
     return error;
-}
-
-static void unlink_region(weft_win *win, struct region *region)
-{
-    tdelete(region, &win->regions->tree, compare);
-    win->regions->latest = NULL;
 }
 
 static void forget_between(weft_win *win, int rank, uintptr_t low, uintptr_t high)
 {
     for (struct region *region; (region = find(win, rank, low, high)); free(region)) {
-        unlink_region(win, region);
+        wf_intervals_remove(&win->regions->tree, &region->at);
         win->regions->learnt--;
     }
 }
@@ -100,7 +75,8 @@ void wf_regions_drop(weft_win *win)
         return;
     WF_LIST_EACH (link, &win->regions->attached)
         wf_region_deregister(&WF_CONTAINER(link, struct attached, link)->memory);
-    tdestroy(win->regions->tree, free);
+    for (struct wf_interval *first; (first = win->regions->tree); free(first))
+        wf_intervals_remove(&win->regions->tree, first);
     free(win->regions->askers.at);
     free(win->regions);
 }
@@ -141,9 +117,9 @@ static int ask(weft_win *win, int rank, uintptr_t address)
 
 static bool is_stale(const weft_win *win, const struct region *region)
 {
-    const struct wf_target *target = &win->targets[region->rank];
+    const struct wf_target *target = &win->targets[region->at.space];
 
-    return region->rank != win->rank && (wf_state(target) & WF_NEAR) &&
+    return region->at.space != win->rank && (wf_state(target) & WF_NEAR) &&
            atomic_load(&target->control->detaches) != region->detaches;
 }
 
@@ -175,7 +151,7 @@ static int cover_run(weft_win *win, int rank, const struct iovec *run)
 {
     uintptr_t address = (uintptr_t)run->iov_base, end = address + run->iov_len;
 
-    for (struct region *region; address < end; address = region->high) {
+    for (struct region *region; address < end; address = region->at.high) {
         int error = find_or_ask(win, rank, address, &region, &(bool){false});
 
         if (error)
@@ -192,10 +168,10 @@ int wf_regions_cover(weft_win *win, int rank, const struct wf_view *view,
     struct region *region;
     bool asked = false;
     int error = find_or_ask(win, rank, low, &region, &asked);
-    bool whole = !error && (uintptr_t)wf_at(view->base, span->high) <= region->high;
+    bool whole = !error && (uintptr_t)wf_at(view->base, span->high) <= region->at.high;
 
     if (reach)
-        *reach = whole ? (struct wf_reach){region->keyed, asked, region->address - region->low,
+        *reach = whole ? (struct wf_reach){region->keyed, asked, region->address - region->at.low,
                                            region->key, region->detaches}
                        : (struct wf_reach){0};
     for (int64_t covered; !error && !whole && bytes; position += covered, bytes -= covered) {
@@ -212,7 +188,7 @@ bool wf_regions_known(weft_win *win, int rank, uintptr_t low, uintptr_t high)
 {
     const struct region *region = find(win, rank, low, high);
 
-    return region && region->low <= low && high <= region->high;
+    return region && region->at.low <= low && high <= region->at.high;
 }
 
 /* Tells of `first` and of those that were attached after it, which are likely to be used next. */
@@ -227,8 +203,8 @@ static int answer(struct wf_peer *peer, weft_win *win, int asker, struct attache
         error = wf_ranks_add(askers, asker);
     for (; !error && count-- && link != &win->regions->attached; link = link->next) {
         struct region *region = &WF_CONTAINER(link, struct attached, link)->region;
-        struct wf_region_record *message = reserve(win, peer, WF_RECORD_REGION, region->low,
-                                                   (int64_t)(region->high - region->low));
+        struct wf_region_record *message = reserve(win, peer, WF_RECORD_REGION, region->at.low,
+                                                   (int64_t)(region->at.high - region->at.low));
 
         if (!message)
             return wf_peer_error(peer);
@@ -248,14 +224,14 @@ static int learn(weft_win *win, const struct wf_region_record *message)
 
     if (!region)
         return wf_fail_memory("a region");
-    *region = (struct region){.rank = message->rank,
+    *region = (struct region){.at = {.space = message->rank,
+                                     .low = (uintptr_t)message->base,
+                                     .high = (uintptr_t)message->base + (uintptr_t)message->size},
                               .keyed = message->has_key,
-                              .low = (uintptr_t)message->base,
-                              .high = (uintptr_t)message->base + (uintptr_t)message->size,
                               .address = message->address,
                               .key = message->key,
                               .detaches = (uint64_t)message->cookie};
-    forget_between(win, region->rank, region->low, region->high);
+    forget_between(win, region->at.space, region->at.low, region->at.high);
     if ((error = insert(win, region)))
         free(region);
     else
@@ -304,13 +280,12 @@ static int attach(weft_win *win, struct attached *attached)
     if (other)
         return wf_fail(WEFT_ERR_ATTACH,
                        "the %zu bytes at %p overlap the region attached at 0x%" PRIxPTR,
-                       memory->size, (void *)memory->base, other->low);
-    attached->region = (struct region){.rank = win->rank,
-                                       .keyed = key,
-                                       .low = low,
-                                       .high = low + memory->size,
-                                       .address = key ? key->address : 0,
-                                       .key = key ? key->remote : 0};
+                       memory->size, (void *)memory->base, other->at.low);
+    attached->region =
+        (struct region){.at = {.space = win->rank, .low = low, .high = low + memory->size},
+                        .keyed = key,
+                        .address = key ? key->address : 0,
+                        .key = key ? key->remote : 0};
     if (!(error = insert(win, &attached->region)))
         wf_list_append(&win->regions->attached, &attached->link);
     return error;
@@ -321,6 +296,20 @@ static void discard(struct attached *attached)
     if (attached)
         wf_region_deregister(&attached->memory);
     free(attached);
+}
+
+/* Where RMA is the CPU's work too, messages serve a region that fits into one as well. */
+static bool is_worth_registering(weft_win *win, int64_t size)
+{
+    bool worth;
+
+    if (!win->on_fabric || win->one_sided || win->nic_ops)
+        return true;
+    wf_enter(wf_worker_of(win), (struct wf_call){"Win_attach", win});
+    worth = !win->hints.costs.cpu_drives_wire || win->hints.path != WF_FORCE_NONE ||
+            size > win->hints.costs.chunk;
+    wf_leave(wf_worker_of(win));
+    return worth;
 }
 
 int weft_win_attach(weft_win *win, void *base, int64_t size)
@@ -338,7 +327,7 @@ int weft_win_attach(weft_win *win, void *base, int64_t size)
         if (!(attached = malloc(sizeof *attached)))
             return wf_fail_memory("a region");
         attached->memory = (struct wf_region){.base = base, .size = (size_t)size};
-        if ((error = wf_window_expose(win, &attached->memory))) {
+        if (is_worth_registering(win, size) && (error = wf_window_expose(win, &attached->memory))) {
             free(attached);
             return error;
         }
@@ -378,9 +367,9 @@ int weft_win_detach(weft_win *win, const void *base)
     wf_enter(wf_worker_of(win), (struct wf_call){"Win_detach", win});
     wf_window_quiesce(win);
     region = find(win, win->rank, (uintptr_t)base, (uintptr_t)base + 1);
-    if (region && region->low == (uintptr_t)base) {
+    if (region && region->at.low == (uintptr_t)base) {
         attached = WF_CONTAINER(region, struct attached, region);
-        unlink_region(win, region);
+        wf_intervals_remove(&win->regions->tree, &region->at);
         wf_list_remove(&attached->link);
         if (region->told)
             retract(win);
