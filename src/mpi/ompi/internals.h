@@ -48,6 +48,7 @@ static inline void opal_thread_yield(void)
 #include <ompi/mca/hook/base/base.h>
 #include <ompi/mca/osc/base/base.h>
 #include <ompi/mca/osc/osc.h>
+#include <ompi/proc/proc.h>
 #include <ompi/request/request.h>
 #include <ompi/runtime/mpiruntime.h>
 #include <ompi/win/win.h>
