@@ -173,6 +173,9 @@ int wf_serve(struct wf_peer *peer, const char *records, size_t length, size_t *d
     for (; *done < length; *done += wf_record_size(records + *done)) {
         int result;
 
+        if (!wf_tracing &&
+            (*done += wf_serve_words(peer, records + *done, length - *done)) == length)
+            break;
         if ((result = wf_check_framing(records + *done, length - *done)) ||
             (result = serve_record(peer, records + *done)) || (result = wf_peer_check(peer)))
             return result;

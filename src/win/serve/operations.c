@@ -287,6 +287,41 @@ static int serve_long(struct served *s, const struct wf_long *message)
                : update(s, wf_facts(s->view.type)->basic, (const char *)(message + 1));
 }
 
+static bool try_add_word(const weft_win *win, const struct wf_short *message)
+{
+    const uint64_t offset = (uint64_t)message->value;
+
+    if (message->record.kind != WF_RECORD_SHORT_UPDATE ||
+        !wf_is_word_sum(message->record.op, message->record.basic, sizeof(uint64_t)) ||
+        !wf_range_seize(&win->control->updates, wf_update_range(win, offset, offset + 1)))
+        return false;
+    wf_add_word(win->base + offset, message + 1, message->record.basic);
+    wf_update_end(win->control, &win->control->updates.sole);
+    return true;
+}
+
+size_t wf_serve_words(struct wf_peer *peer, const char *records, size_t length)
+{
+    enum { SIZE = sizeof(struct wf_short) + sizeof(uint64_t) };
+    const weft_win *win = NULL;
+    size_t done = 0;
+
+    for (; length - done >= SIZE && !wf_partner_of(peer)->attempt.since; done += SIZE) {
+        const struct wf_short *message = (const void *)(records + done);
+
+        if (message->record.length != sizeof(uint64_t) ||
+            (!win && !(win = wf_window_find(peer->worker, message->record.id))) ||
+            message->record.id != win->id || message->value < 0 ||
+            message->value > win->size - (int64_t)sizeof(uint64_t))
+            break;
+        if (message->record.kind == WF_RECORD_SHORT_STORE)
+            memcpy(win->base + message->value, message + 1, sizeof(uint64_t));
+        else if (!try_add_word(win, message))
+            break;
+    }
+    return done;
+}
+
 int wf_serve_operation(struct wf_peer *peer, weft_win *win, const void *record,
                        struct wf_range_attempt *attempt)
 {

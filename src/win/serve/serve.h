@@ -17,6 +17,9 @@ int wf_check_framing(const char *records, size_t length);
 int wf_serve_operation(struct wf_peer *peer, weft_win *win, const void *record,
                        struct wf_range_attempt *attempt);
 
+/* Applies the stores and sums of one word that come first, as a burst has. Returns their bytes. */
+size_t wf_serve_words(struct wf_peer *peer, const char *records, size_t length);
+
 /* Fails the peers whose replies would still read the window's memory. */
 void wf_streams_revoke(weft_win *win);
 
