@@ -209,9 +209,12 @@ int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_completions *queue = &ofi->queue;
-    int result = wf_receives_post(ofi) && queue->descriptor_count ? arm(ofi) : -FI_ENOSYS;
-    const bool redials = ofi->connections && wf_connections_prepare_sleep(ofi);
+    bool redials;
+    int result;
 
+    ofi->receives.sparing = 0;
+    result = wf_receives_post(ofi) && queue->descriptor_count ? arm(ofi) : -FI_ENOSYS;
+    redials = ofi->connections && wf_connections_prepare_sleep(ofi);
     *sleep = (struct wf_sleep){.longest = -1};
     if (ofi->broken)
         return WEFT_OK;
