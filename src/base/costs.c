@@ -43,6 +43,7 @@ void wf_costs_overlay(struct wf_costs *costs, const struct wf_costs *known)
     for (const struct wf_cost *cost = wf_cost_table; cost->name; cost++)
         if (*wf_cost_in(known, cost) != WF_AUTO)
             *wf_cost_in(costs, cost) = *wf_cost_in(known, cost);
+    costs->batch_max_given |= known->batch_max_given;
 }
 
 static bool parse_time(const char *text, int64_t *value)

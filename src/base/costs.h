@@ -20,8 +20,9 @@ struct wf_costs {
     int64_t wake;         /* until a target that computes turns to a message */
     bool cpu_drives_wire; /* so that nothing overlaps the sending */
 
-    int64_t chunk;     /* one stage of a pipelined transfer */
-    int64_t batch_max; /* a transfer up to this size shares a message with its neighbours */
+    int64_t chunk;        /* one stage of a pipelined transfer */
+    int64_t batch_max;    /* a transfer up to this size shares a message with its neighbours */
+    bool batch_max_given; /* by a user, so no larger contiguous transfer takes a message */
 
     /* Each of these overrules the model, unless it is WF_AUTO. */
     int64_t copy_max;     /* up to this size, a buffer is copied, not registered */

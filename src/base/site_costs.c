@@ -180,6 +180,7 @@ void wf_site_costs_apply(const char *section, struct wf_costs *costs)
     asked.iovec_block = settings->iovec_block;
     asked.remote_block = settings->remote_block;
     asked.cma_block = settings->cma_block;
+    asked.batch_max_given = asked.batch_max != WF_AUTO;
     wf_costs_overlay(costs, &asked);
 }
 

@@ -143,6 +143,8 @@ static int parse(const struct hint *hint, const char *text, struct wf_hints *hin
         return wf_fail(WEFT_ERR_HINT, "the hint %s is \"%.80s\", but must be %s%s", hint->key,
                        text ? text : "", wanted, hint->choices ? hint->choices : "");
     *field(hints, hint) = value;
+    if (hint->offset == FIELD(costs.batch_max))
+        hints->costs.batch_max_given = value != WF_AUTO;
     if (hint->kind == KINDS)
         snprintf(hints->kinds_text, sizeof hints->kinds_text, "%s", text);
     return WEFT_OK;

@@ -176,7 +176,7 @@ static void in_all_circumstances(const struct provider *p,
     for (const struct row *row = rows; row < rows + WF_COUNT(rows); row++) {
         struct wf_question q = ask(p, WEFT_VERB_PUT, row->origin, row->target);
 
-        for (unsigned bits = 0; bits < 1 << 8; bits++) {
+        for (unsigned bits = 0; bits < 1 << 9; bits++) {
             q.verb = bits & 1;
             q.force = bits >> 1 & 3;
             q.one_sided = bits >> 3 & 1;
@@ -184,6 +184,7 @@ static void in_all_circumstances(const struct provider *p,
             q.checks_region = bits >> 5 & 1;
             q.holes_readable = bits >> 6 & 1;
             q.notifies = bits >> 7 & 1;
+            q.before_signal = bits >> 8 & 1;
             check(&q);
         }
     }
@@ -292,6 +293,26 @@ static void a_round_trip_first_tips_a_small_transfer(void **state)
     }
 }
 
+/* A message needs no answer before the one that ends a fence, but a write does. */
+static void a_signal_after_tips_a_put_on_sockets(void **state)
+{
+    (void)state;
+    EACH_PROVIDER(p)
+    {
+        struct provider tuned = *p;
+        struct wf_question medium = ask(&tuned, WEFT_VERB_PUT, "32k * byte", NULL);
+        struct wf_question large = ask(&tuned, WEFT_VERB_PUT, "1M * byte", NULL);
+
+        medium.before_signal = large.before_signal = true;
+        if (p->kind & (SOCKETS | NIC_RMA))
+            expect_way(p->name, &medium, p->kind == SOCKETS ? WF_WAY_ASSISTED : WF_WAY_IN_PLACE);
+        if (p->kind != ONLOADS_AND_PINS)
+            expect_way(p->name, &large, WF_WAY_IN_PLACE);
+        tuned.traits.costs.batch_max_given = true;
+        expect_way(p->name, &medium, WF_WAY_IN_PLACE);
+    }
+}
+
 static void an_estimate_by_hand(void **state)
 {
     const struct wf_question q = ask(&providers[0], WEFT_VERB_PUT, BLOCKS(16, 4k, 16k), "");
@@ -359,6 +380,7 @@ int main(void)
         cmocka_unit_test(a_repeated_question_is_looked_up),
         cmocka_unit_test(thresholds_overrule_the_model),
         cmocka_unit_test(a_round_trip_first_tips_a_small_transfer),
+        cmocka_unit_test(a_signal_after_tips_a_put_on_sockets),
         cmocka_unit_test(an_estimate_by_hand),
         cmocka_unit_test(one_host),
     };

@@ -63,7 +63,7 @@ static unsigned ways_allowed(const struct wf_question *q)
     unsigned ways = ~0U;
 
     if (is_contiguous(q)) {
-        ways = q->force ? IN_PLACE | BOUNCE : UNMIXED;
+        ways = q->force || costs->batch_max_given ? IN_PLACE | BOUNCE : UNMIXED;
         if (!q->traits->registers_local || q->bytes <= WF_SHORT_MAX)
             return ways & ~BOUNCE;
         if (costs->copy_max != WF_AUTO)
@@ -124,9 +124,10 @@ static struct wf_plan quickest(const struct wf_question *q)
 
 static struct wf_plan look_up(const struct wf_question *q, struct wf_decisions *decisions)
 {
-    const unsigned circumstances =
-        q->verb | q->force << 2 | q->one_sided << 4 | q->behind_messages << 5 |
-        q->checks_region << 6 | q->holes_readable << 7 | q->origin_pinned << 8 | q->notifies << 9;
+    const unsigned circumstances = q->verb | q->force << 2 | q->one_sided << 4 |
+                                   q->behind_messages << 5 | q->checks_region << 6 |
+                                   q->holes_readable << 7 | q->origin_pinned << 8 |
+                                   q->notifies << 9 | q->before_signal << 10;
     const uint64_t sum = (uint64_t)q->bytes + 3 * (uint64_t)q->origin.span +
                          5 * (uint64_t)q->target.span + 7 * (uint64_t)q->target.blocks;
     const uint64_t hash = (sum ^ circumstances) * UINT64_C(0x9e3779b97f4a7c15);
