@@ -115,8 +115,8 @@ static void tune_provider(struct wf_loan *loan, const struct fi_info *offer, int
     enum { PEERS_WORTH_SHARING = 32 };
 
     /* Over TCP, psm3 ignores 20 of every 21 polls, and a helper thread polls once a nap. */
-    if (strcmp(offer->fabric_attr->prov_name, "psm3") == 0)
-        wf_loan_suggest(loan, "PSM3_TCP_SKIPPOLL_COUNT", 0);
+    if (strcmp(offer->fabric_attr->prov_name, "psm3") == 0 && !getenv("PSM3_TCP_SKIPPOLL_COUNT"))
+        wf_loan_set(loan, "PSM3_TCP_SKIPPOLL_COUNT", "0:0");
     if (strcmp(offer->fabric_attr->prov_name, "verbs;ofi_rxm") != 0)
         return;
     if (job_size > PEERS_WORTH_SHARING)
