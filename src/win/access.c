@@ -48,7 +48,7 @@ WF_INLINE void fill_short(struct wf_short *message, const weft_win *win, const s
          spot->bytes);
 }
 
-static WF_NOINLINE void count_batched(const struct wf_peer *peer, uint64_t bytes, bool opened)
+WF_NOINLINE void wf_count_batched(const struct wf_peer *peer, uint64_t bytes, bool opened)
 {
     const enum wf_path path = wf_by_rings(peer) ? WF_PATH_RING : WF_PATH_ASSISTED;
 
@@ -79,7 +79,7 @@ WF_INLINE bool batch(weft_win *win, const struct wf_spot *spot, struct wf_record
         peer->out.written = peer->out.opened;
         fill_short(message, win, spot, record, origin);
         if (WF_UNLIKELY(wf_stats.counting))
-            count_batched(peer, spot->bytes, peer->out.opened != opened);
+            wf_count_batched(peer, spot->bytes, peer->out.opened != opened);
     }
     wf_leave(worker);
     return message;

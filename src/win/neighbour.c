@@ -23,11 +23,8 @@ static void *reserve(weft_win *win, const struct wf_spot *spot, struct wf_peer *
                        ? NULL
                        : wf_link_reserve(peer, size);
 
-    if (record && WF_UNLIKELY(wf_stats.counting)) {
-        wf_count_operation(WF_PATH_RING, (int64_t)spot->bytes);
-        if (peer->out.opened != opened)
-            wf_count_post(WF_PATH_RING, false);
-    }
+    if (record && WF_UNLIKELY(wf_stats.counting))
+        wf_count_batched(peer, spot->bytes, peer->out.opened != opened);
     return record;
 }
 
