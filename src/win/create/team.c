@@ -86,6 +86,19 @@ int weft_team_free(weft_team *team)
     return error;
 }
 
+/* A rank that has failed takes part too, and keeps its cause to tell the others afterwards. */
+static int ask_host(const weft_team *team, const void *mine, void *all, size_t bytes)
+{
+    char earlier[WF_ERROR_TEXT];
+
+    memcpy(earlier, weft_last_error(), sizeof earlier);
+    wf_error_set("it gave no cause");
+    if (team->ops.allgather(mine, all, bytes, team->ops.context))
+        return wf_fail(WEFT_ERR_SYSTEM, "the team's allgather failed: %s", weft_last_error());
+    wf_error_set("%s", earlier);
+    return WEFT_OK;
+}
+
 int weft_team_allgather(weft_team *team, const void *mine, void *all, size_t bytes)
 {
     int error = check_team(team);
@@ -102,10 +115,7 @@ int weft_team_allgather(weft_team *team, const void *mine, void *all, size_t byt
                       -1);
         return wf_call_end(team->win, wf_allgather(team->win, mine, all, (int64_t)bytes));
     }
-    wf_error_set("it gave no cause");
-    if (team->ops.allgather(mine, all, bytes, team->ops.context))
-        return wf_fail(WEFT_ERR_SYSTEM, "the team's allgather failed: %s", weft_last_error());
-    return WEFT_OK;
+    return ask_host(team, mine, all, bytes);
 }
 
 int weft_team_barrier(weft_team *team)
