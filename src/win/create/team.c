@@ -5,6 +5,7 @@
 #include "win/sync/sync.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int check_team(const weft_team *team)
 {
