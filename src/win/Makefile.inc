@@ -54,6 +54,7 @@ libweft_core_la_SOURCES += \
 	src/win/state/hints.h \
 	src/win/state/layouts.c src/win/state/layouts.h \
 	src/win/state/partner.h \
+	src/win/state/patience.h \
 	src/win/state/pending.c src/win/state/pending.h \
 	src/win/state/rangelock.c src/win/state/rangelock.h \
 	src/win/state/records.h \

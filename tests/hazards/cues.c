@@ -80,6 +80,19 @@ void continue_rank(int rank)
     EQUAL(kill(processes[rank], SIGCONT), 0);
 }
 
+void hold(const struct window *window, enum hold kind, int rank)
+{
+    OK(kind == ALL
+           ? weft_win_lock_all(window->win, 0)
+           : weft_win_lock(window->win, kind == EXCLUSIVE ? WEFT_LOCK_EXCLUSIVE : WEFT_LOCK_SHARED,
+                           rank, 0));
+}
+
+void let_go(const struct window *window, enum hold kind, int rank)
+{
+    OK(kind == ALL ? weft_win_unlock_all(window->win) : weft_win_unlock(window->win, rank));
+}
+
 pthread_t thread_start(void *(*body)(void *), void *argument)
 {
     pthread_t thread;

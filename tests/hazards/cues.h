@@ -25,6 +25,12 @@ void hear(int rank);
 void stop_rank(int rank);
 void continue_rank(int rank);
 
+enum hold { EXCLUSIVE, SHARED_LOCK, ALL };
+
+/* A lock of that kind and its unlock. ALL ignores the rank. */
+void hold(const struct window *window, enum hold kind, int rank);
+void let_go(const struct window *window, enum hold kind, int rank);
+
 pthread_t thread_start(void *(*body)(void *), void *argument);
 void thread_join(pthread_t thread);
 

@@ -119,28 +119,26 @@ static void against_the_target_itself(void)
     compete(ranks - 1);
 }
 
-enum hold { EXCLUSIVE, SHARED_LOCK, ALL };
+static int hold_ms; /* so that the crowd's epochs overlap */
 
 /* An exclusive holder adds one to cell 0, which must not change under anyone else. */
-static void hold_a_while(enum hold hold)
+static void hold_a_while(enum hold kind)
 {
-    OK(hold == ALL
-           ? weft_win_lock_all(window.win, 0)
-           : weft_win_lock(window.win, hold == EXCLUSIVE ? WEFT_LOCK_EXCLUSIVE : WEFT_LOCK_SHARED,
-                           target, 0));
+    hold(&window, kind, target);
     const int64_t seen = cell_get(&window, target, 0);
-    sleep_ms(1); /* so that the crowd's epochs overlap */
-    EQUAL(cell_fetch(&window, target, 0, WEFT_OP_SUM, hold == EXCLUSIVE), seen);
-    OK(hold == ALL ? weft_win_unlock_all(window.win) : weft_win_unlock(window.win, target));
+    sleep_ms(hold_ms);
+    EQUAL(cell_fetch(&window, target, 0, WEFT_OP_SUM, kind == EXCLUSIVE), seen);
+    let_go(&window, kind, target);
 }
 
-static void one_against_a_crowd(enum hold one, enum hold crowd)
+static void one_against_a_crowd(enum hold one, enum hold crowd, int turns)
 {
     int64_t epochs = 0;
 
     note("lock %d against locks %d", one, crowd);
     window = window_open(8, NULL);
-    for (; me == 0 ? epochs < ROUNDS / 2 : !heard(0); epochs++)
+    sleep_ms(hold_ms * (me ? me : ranks) / ranks);
+    for (; me == 0 ? epochs < turns : !heard(0); epochs++)
         hold_a_while(me == 0 ? one : crowd);
     for (int rank = 1; me == 0 && rank < ranks; rank++)
         tell(rank);
@@ -149,25 +147,36 @@ static void one_against_a_crowd(enum hold one, enum hold crowd)
     window_close(&window);
 }
 
-static void every_kind_of_lock_gets_its_turn(void)
+static void each_against_a_crowd(int milliseconds, int turns)
 {
+    hold_ms = milliseconds;
     target = ranks - 1;
     cues_open();
-    one_against_a_crowd(EXCLUSIVE, SHARED_LOCK);
-    one_against_a_crowd(EXCLUSIVE, ALL);
-    one_against_a_crowd(EXCLUSIVE, EXCLUSIVE);
-    one_against_a_crowd(SHARED_LOCK, EXCLUSIVE);
-    one_against_a_crowd(ALL, EXCLUSIVE);
+    one_against_a_crowd(EXCLUSIVE, SHARED_LOCK, turns);
+    one_against_a_crowd(EXCLUSIVE, ALL, turns);
+    one_against_a_crowd(EXCLUSIVE, EXCLUSIVE, turns);
+    one_against_a_crowd(SHARED_LOCK, EXCLUSIVE, turns);
+    one_against_a_crowd(ALL, EXCLUSIVE, turns);
     cues_close();
+}
+
+static void every_kind_of_lock_gets_its_turn(void)
+{
+    each_against_a_crowd(1, ROUNDS / 2);
+}
+
+/* They outlast a waiter's first patience, so it lets some pass. */
+static void long_epochs_starve_nobody(void)
+{
+    each_against_a_crowd(40, 1);
 }
 
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        EACH_FLAVOR(against_another_thread),
-        EACH_FLAVOR(against_the_targets_neighbour),
-        EACH_FLAVOR(against_the_target_itself),
-        ONCE(every_kind_of_lock_gets_its_turn),
+        EACH_FLAVOR(against_another_thread),    EACH_FLAVOR(against_the_targets_neighbour),
+        EACH_FLAVOR(against_the_target_itself), ONCE(every_kind_of_lock_gets_its_turn),
+        ONCE(long_epochs_starve_nobody),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

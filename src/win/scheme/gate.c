@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "win/path/post.h"
 #include "win/scheme/scheme.h"
+#include "win/state/patience.h"
 
 struct gate {
     uint64_t state;
@@ -18,7 +19,7 @@ struct gate {
 
 /* Fields of the state. The last sums the ranks inside, which names a sole holder. */
 enum { SHARED_SHIFT = 0, EXCLUSIVE_SHIFT = 16, WAITERS_SHIFT = 32, RANKS_SHIFT = 48 };
-enum { RANKS_PER_WORD = 32, FIRST_PATIENCE = 10 * WF_MILLISECOND };
+enum { RANKS_PER_WORD = 32, LEAST_PAUSE = WF_MILLISECOND };
 
 #define WAITER (UINT64_C(1) << WAITERS_SHIFT)
 
@@ -112,16 +113,19 @@ enum occasion {
 
 /*
  * A holder may be waiting for a rank that is in line behind this one and could be inside with it.
- * So this one lets all such go ahead, but after twice as long each time, which in the end leaves it
- * a gap. And if the gate stands empty, the one whose turn it is may be stopped.
+ * So this one lets all such go ahead, and soon looks for more. And if the gate stands empty, the
+ * one whose turn it is may be stopped.
  */
-static bool look_up(const struct wf_pass *pass, const struct gate *gate)
+static bool look_up(struct wf_pass *pass, const struct gate *gate)
 {
     if (admits(pass, gate->state, pass->exclusive))
         return !holders(gate->state);
-    for (int rank = 0; rank < pass->win->ranks; rank++)
-        if (wish_of(gate, rank) && admits(pass, gate->state, wish_of(gate, rank) > 1))
+    for (int rank = 0; rank < pass->win->ranks; rank++) {
+        if (wish_of(gate, rank) && admits(pass, gate->state, wish_of(gate, rank) > 1)) {
             wake(pass->win, rank);
+            pass->pause = 0;
+        }
+    }
     return false;
 }
 
@@ -151,7 +155,7 @@ struct sight {
     bool own_turn;
 };
 
-static int survey(const struct wf_pass *pass, enum occasion occasion, struct sight *sight)
+static int survey(struct wf_pass *pass, enum occasion occasion, struct sight *sight)
 {
     const size_t size = gate_size(pass->win->ranks);
     uint64_t few[WF_SHORT_MAX / sizeof(uint64_t)];
@@ -164,8 +168,8 @@ static int survey(const struct wf_pass *pass, enum occasion occasion, struct sig
                                  (uint64_t)pass->win->rank, &gate->cursor, &(uint64_t){0})))
         error = wf_words_read(pass->win, gate_word(pass, 0), gate, size);
     if (!error)
-        *sight =
-            (struct sight){gate->state, (occasion == IMPATIENT ? look_up : wake_next)(pass, gate)};
+        *sight = (struct sight){gate->state, occasion == IMPATIENT ? look_up(pass, gate)
+                                                                   : wake_next(pass, gate)};
     if (gate != (void *)few)
         free(gate);
     return error;
@@ -200,6 +204,18 @@ static uint64_t wakings(const weft_win *win)
     return atomic_load((_Atomic uint64_t *)(void *)win->gates->base);
 }
 
+/* Those who give up do so for the sake of a waiter, whose patience must then outlast theirs. */
+static int64_t next_look(struct wf_pass *pass, bool may_give_up)
+{
+    const int64_t now = wf_now();
+
+    if (!pass->since)
+        pass->since = now;
+    pass->pause = wf_min(wf_max(2 * pass->pause, LEAST_PAUSE), WF_SECOND);
+    return wf_patience_ends(pass->since, now + pass->pause, WF_FIRST_PATIENCE,
+                            may_give_up ? WF_MILD : WF_FIRM);
+}
+
 /* Returns once it is worth trying again, or with WF_AGAIN as wf_gate_enter() does. */
 static int await_turn(struct wf_pass *pass, uint64_t woken, int64_t *deadline, bool may_give_up)
 {
@@ -208,10 +224,9 @@ static int await_turn(struct wf_pass *pass, uint64_t woken, int64_t *deadline, b
 
     while (!error && !sight.own_turn && wakings(pass->win) == woken) {
         if (wf_now() > *deadline) {
-            pass->patience *= 2;
-            *deadline = wf_now() + pass->patience;
             if (!(error = survey(pass, IMPATIENT, &sight)) && !sight.own_turn && may_give_up)
                 return WF_AGAIN;
+            *deadline = next_look(pass, may_give_up);
         } else if (wf_wait_turn(wf_worker_of(pass->win), &pass->wait)) {
             error = check_holders(pass, &sight);
         }
@@ -228,8 +243,7 @@ static int queue(struct wf_pass *pass, uint64_t mistaken, bool may_give_up)
 
     wf_trace("waits at gate %d of rank %d", pass->gate,
              wf_contact_of(pass->win, pass->rank)->world_rank);
-    pass->patience = wf_max(pass->patience, FIRST_PATIENCE);
-    deadline = wf_now() + pass->patience;
+    deadline = next_look(pass, may_give_up);
     do {
         if (error || (error = change_state(pass, WAITER - mistaken, &state)))
             return error;
@@ -256,7 +270,7 @@ int wf_gate_enter(struct wf_pass *pass, bool may_give_up)
     return queue(pass, swaps ? 0 : presence(pass), may_give_up);
 }
 
-int wf_gate_leave(const struct wf_pass *pass)
+int wf_gate_leave(struct wf_pass *pass)
 {
     uint64_t state;
     int error = change_state(pass, -presence(pass), &state);

@@ -24,14 +24,15 @@ struct wf_pass {
     enum wf_gate_name gate;
     bool exclusive;
     struct wf_wait wait;
-    int64_t patience; /* how long until it next looks up; 0 at first */
+    int64_t since; /* when it first had to wait; 0 until then */
+    int64_t pause; /* between two looks, which doubles while nobody needs them */
 };
 
 /* What each rank's annex must hold. */
 int64_t wf_gates_size(int ranks);
 
-/* With `may_give_up`, returns WF_AGAIN once its patience is over. Each time that doubles. */
+/* With `may_give_up`, returns WF_AGAIN each time that it has looked up in vain. */
 int wf_gate_enter(struct wf_pass *pass, bool may_give_up);
-int wf_gate_leave(const struct wf_pass *pass);
+int wf_gate_leave(struct wf_pass *pass);
 
 #endif

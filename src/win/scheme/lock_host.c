@@ -2,6 +2,7 @@
 #include "win/scheme/scheme.h"
 
 #include "shm/mailbox.h"
+#include "win/state/patience.h"
 
 static atomic_uchar *own_hold(const weft_win *win, const struct wf_control *control)
 {
@@ -148,14 +149,23 @@ static int release_all(weft_win *win)
     return WEFT_OK;
 }
 
+static int64_t give_up_at(int64_t *since)
+{
+    const int64_t now = wf_now();
+
+    if (!*since)
+        *since = now;
+    return wf_patience_ends(*since, now + WF_MILLISECOND, WF_FIRST_PATIENCE, WF_FIRM);
+}
+
 /*
- * A writer may hold one lock and want another that this rank has taken already. So after a while,
- * and each time after twice as long, this rank gives up the others and waits for the one alone.
+ * A writer may hold one lock and want another that this rank has taken already. So when its
+ * patience ends, this rank gives up the others and waits for the one alone.
  */
 static int acquire_all(weft_win *win)
 {
-    int64_t patience = 10 * WF_MILLISECOND;
     struct wf_wait wait = {0};
+    int64_t since = 0;
 
     for (int rank = 0; rank < win->ranks; rank++) {
         struct wf_control *control = win->targets[rank].control;
@@ -167,16 +177,14 @@ static int acquire_all(weft_win *win)
         set_hold(win, control, WF_HOLD_QUEUED);
         first = wf_rwlock_begin(&control->lock, false, &attempt)
                     ? WEFT_OK
-                    : await(win, rank, &attempt, &wait, wf_now() + patience);
+                    : await(win, rank, &attempt, &wait, give_up_at(&since));
         if (first)
             release_all(win);
         if (first < 0 || (first && (error = await(win, rank, &attempt, &wait, 0))))
             return error ? error : first;
         set_hold(win, control, WF_HOLD_ALL);
-        if (first) {
-            patience = wf_min(2 * patience, WF_SECOND);
+        if (first)
             rank = -1;
-        }
     }
     return WEFT_OK;
 }

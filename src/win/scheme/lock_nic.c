@@ -6,9 +6,11 @@
 #include "win/scheme/scheme.h"
 
 /* The threads of a process pass the common gate as one. */
-static int count_writer(weft_win *win, int change, struct wf_wait *wait)
+static int count_writer(struct wf_pass *writer, int change)
 {
-    struct wf_pass pass = {.win = win, .gate = WF_GATE_ALL, .exclusive = true, .wait = *wait};
+    weft_win *win = writer->win;
+    struct wf_pass pass = {
+        .win = win, .gate = WF_GATE_ALL, .exclusive = true, .wait = writer->wait};
     int error = WEFT_OK;
 
     wf_queue_join(wf_worker_of(win), &win->writers.queue);
@@ -17,7 +19,10 @@ static int count_writer(weft_win *win, int change, struct wf_wait *wait)
     if (!error && !(win->writers.count += change))
         error = wf_gate_leave(&pass);
     wf_queue_leave(&win->writers.queue);
-    *wait = pass.wait;
+    writer->wait = pass.wait;
+    /* It had to wait, so a lock_all is about, and may need it to step back again soon. */
+    if (pass.since)
+        writer->pause = 0;
     return error;
 }
 
@@ -35,10 +40,9 @@ static int enter_exclusively(struct wf_pass *pass)
     int result, error;
 
     do {
-        if ((error = count_writer(pass->win, 1, &pass->wait)) ||
-            !(result = wf_gate_enter(pass, true)))
+        if ((error = count_writer(pass, 1)) || !(result = wf_gate_enter(pass, true)))
             return error;
-        error = count_writer(pass->win, -1, &pass->wait);
+        error = count_writer(pass, -1);
     } while (result == WF_AGAIN && !error);
     return error ? error : result;
 }
@@ -59,7 +63,7 @@ static int release(weft_win *win, int rank)
 {
     struct wf_pass pass = pass_for(win, rank);
     const int error = wf_gate_leave(&pass);
-    const int result = pass.exclusive ? count_writer(win, -1, &pass.wait) : WEFT_OK;
+    const int result = pass.exclusive ? count_writer(&pass, -1) : WEFT_OK;
 
     return result ? result : error;
 }

@@ -4,16 +4,18 @@
  * A writer that finds a guard in its way has it recalled, and later writers then need no keeper.
  * The next lock_all waits until the guards are back. So only programs that mix the two pay for it.
  *
- * Each side holds the other back only for a while, which grows: a holder of either kind may be
+ * Each side holds the other back only while its patience lasts: a holder of either kind may be
  * waiting for something that the next of its kind would do.
  */
 #include "win/serve/serve.h"
+
+#include "win/state/patience.h"
 
 #include <string.h>
 
 enum guard { GUARDED, RECALLED, OPEN, RETURNING, RETURNING_RECALLED, STATES };
 
-enum { WRITERS_WAIT_NS = WF_MILLISECOND, READERS_WAIT_NS = 10 * WF_MILLISECOND };
+enum { WRITERS_WAIT_NS = WF_MILLISECOND };
 
 struct reader {
     struct wf_list link;
@@ -141,8 +143,8 @@ int wf_keeper_lock(struct wf_peer *peer, weft_win *win, int64_t cookie)
         return wf_fail_memory("a lock request");
     keeper = win->keeper;
     *reader = (struct reader){.peer = peer, .cookie = cookie, .since = now};
-    reader->barge_at =
-        now + READERS_WAIT_NS + (keeper->counts[RECALLED] ? now - keeper->recalled_since : 0);
+    reader->barge_at = wf_patience_ends(keeper->counts[RECALLED] ? keeper->recalled_since : now,
+                                        now, WF_FIRST_PATIENCE, WF_FIRM);
     wf_list_append(&keeper->waiting, &reader->link);
     advance(&keeper->chore);
     return WEFT_OK;
@@ -172,7 +174,8 @@ static void recall(struct wf_keeper *keeper, int rank)
 
     if (!keeper->counts[RECALLED]) {
         keeper->recalled_since = now;
-        keeper->release_at = now + WRITERS_WAIT_NS + (oldest ? now - oldest->since : 0);
+        keeper->release_at =
+            wf_patience_ends(oldest ? oldest->since : now, now, WRITERS_WAIT_NS, WF_FIRM);
     }
     set_guard(keeper, rank, RECALLED);
 }

@@ -1,6 +1,6 @@
 #include "win/state/rwlock.h"
 
-#include "base/util.h"
+#include "win/state/patience.h"
 
 #define READER UINT64_C(1)
 #define WAITER (READER << 24)
@@ -32,15 +32,11 @@ WF_INLINE bool try_write(struct wf_rwlock *lock, uint32_t ticket)
     return false;
 }
 
-/*
- * A program may have one reader wait for another to get in, so a pending writer cannot hold readers
- * back for good. Each waits as long again as the writer has, which in the end leaves it a gap.
- */
+/* A program may have one reader wait for another to get in. */
 static WF_NOINLINE int64_t end_of_patience(struct wf_rwlock *lock)
 {
-    int64_t now = wf_now();
-
-    return now + 10 * WF_MILLISECOND + (now - atomic_load(&lock->pending_since));
+    return wf_patience_ends(atomic_load(&lock->pending_since), wf_now(), WF_FIRST_PATIENCE,
+                            WF_FIRM);
 }
 
 bool wf_rwlock_begin(struct wf_rwlock *lock, bool exclusive, struct wf_attempt *attempt)
