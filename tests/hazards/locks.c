@@ -222,12 +222,102 @@ static void a_thread_does_not_wait_for_anothers_lock(void)
     cues_close();
 }
 
+/* Rank 1 keeps a lock that rank 0 waits for, until `passer` has had many epochs on `target`. */
+static void pass_a_waiter(enum hold kept, enum hold awaited, int passer, enum hold passing,
+                          int target)
+{
+    enum { EPOCHS = 100 };
+    struct window window = window_open(8, NULL);
+
+    note("rank %d with lock %d past lock %d, behind lock %d", passer, passing, awaited, kept);
+    if (me == 0) {
+        hear(1);
+        hold(&window, awaited, 2);
+        let_go(&window, awaited, 2);
+    } else if (me == 1) {
+        hold(&window, kept, 2);
+        EQUAL(cell_get(&window, 2, 0), 0);
+        tell(0);
+        sleep_ms(SETTLE_MS);
+        tell(passer);
+    }
+    if (me == passer) {
+        hear(1);
+        for (int i = 0; i < EPOCHS; i++) {
+            hold(&window, passing, target);
+            EQUAL(cell_get(&window, target, 0), 0);
+            let_go(&window, passing, target);
+        }
+        tell(1);
+    }
+    if (me == 1) {
+        hear(passer);
+        let_go(&window, kept, 2);
+    }
+    window_close(&window);
+}
+
+/* If each epoch were held back as long as the waiter has waited, a hundred would never end. */
+static void many_epochs_pass_a_waiter(void)
+{
+    cues_open();
+    pass_a_waiter(EXCLUSIVE, ALL, 1, EXCLUSIVE, 3);
+    pass_a_waiter(EXCLUSIVE, ALL, 3, EXCLUSIVE, 1);
+    pass_a_waiter(SHARED_LOCK, EXCLUSIVE, 3, SHARED_LOCK, 2);
+    pass_a_waiter(SHARED_LOCK, EXCLUSIVE, 3, ALL, 2);
+    pass_a_waiter(ALL, EXCLUSIVE, 3, ALL, 2);
+    pass_a_waiter(ALL, EXCLUSIVE, 3, SHARED_LOCK, 2);
+    cues_close();
+}
+
+static void *flush_rank_2(void *window)
+{
+    OK(weft_win_flush(((struct window *)window)->win, 2));
+    return NULL;
+}
+
+/* Rank 0 does nothing in its epoch, but counts on rank 1's being over. */
+static void wait_by_locking(bool another_thread_flushes)
+{
+    struct window window = window_open(8, NULL);
+
+    if (me == 0) {
+        hear(1);
+        lock_promptly(&window, 3);
+        OK(weft_win_lock(window.win, WEFT_LOCK_SHARED, 2, 0));
+        if (another_thread_flushes)
+            thread_join(thread_start(flush_rank_2, &window));
+        else
+            OK(weft_win_unlock(window.win, 2));
+        CHECK(heard(1), "it got past a lock that another rank holds");
+        if (another_thread_flushes)
+            OK(weft_win_unlock(window.win, 2));
+    } else if (me == 1) {
+        lock_and_increment(&window, 2);
+        tell(0);
+        sleep_ms(2 * SETTLE_MS);
+        tell(0);
+        OK(weft_win_unlock(window.win, 2));
+    }
+    window_close(&window);
+}
+
+static void an_empty_epoch_waits_for_its_lock(void)
+{
+    cues_open();
+    wait_by_locking(false);
+    wait_by_locking(true);
+    cues_close();
+}
+
 int main(int argc, char **argv)
 {
+    /* No lock is put off once a second thread has locked, so the test that does so comes last. */
     static const struct test tests[] = {
         ONCE(lock_all_against_ordered_locks),        ONCE(ordered_locks_against_lock_all),
         ONCE(locks_ordered_across_windows),          ONCE(a_lock_is_held_before_a_later_operation),
-        EACH_FLAVOR(mixed_locks_exclude_each_other), ONCE(a_thread_does_not_wait_for_anothers_lock),
+        EACH_FLAVOR(mixed_locks_exclude_each_other), ONCE(many_epochs_pass_a_waiter),
+        ONCE(an_empty_epoch_waits_for_its_lock),     ONCE(a_thread_does_not_wait_for_anothers_lock),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

@@ -197,6 +197,8 @@ static void run_row(const struct row *row, const sigset_t *release)
         OK(weft_win_lock_all(window.win, 0));
     if (me == 0)
         row->step(row); /* connects, and takes the lock */
+    if (row->promise == WITH_NEVER)
+        sum_over_ranks(0); /* whose messages stay unacknowledged */
     barrier();
     if (me == 0)
         run_alone(row);

@@ -148,5 +148,5 @@ int wf_post_deliver(const weft_win *win, struct wf_peer *peer)
 
     if (error || (error = wf_pending_drain(peer, false)))
         return error;
-    return wf_link_confirm(peer, peer->out.written);
+    return wf_link_confirm(peer, wf_written(win, peer));
 }

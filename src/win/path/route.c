@@ -24,6 +24,8 @@ static uint64_t message_to_follow(const struct wf_access *access)
 {
     const struct wf_peer *peer = access->peer;
 
+    if (WF_UNLIKELY(!wf_uses_messages(access->win)))
+        return 0;
     if (!(target_state(access) & WF_DIRTY))
         return peer->out.vouched;
     return access->result.type ? peer->out.written
@@ -150,6 +152,7 @@ static int take_path(struct wf_access *access, struct wf_plan plan)
     case WF_PATH_ATOMIC:
         return wf_path_nic(access);
     default:
+        access->win->has_sent = true;
         return wf_path_assisted(access, wf_whole(access));
     }
 }

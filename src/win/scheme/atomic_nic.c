@@ -20,7 +20,7 @@ static int update(struct wf_access *access)
     /* No order is promised between atomics, or between them and messages. */
     if (access->win->hints.ordering && !(error = wf_pending_drain(peer, false)) &&
         chosen.path != WF_PATH_ASSISTED)
-        error = wf_link_confirm(peer, peer->out.written);
+        error = wf_link_confirm(peer, wf_written(access->win, peer));
     return error ? error : wf_route_take(access, chosen);
 }
 

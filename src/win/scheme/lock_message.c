@@ -98,15 +98,14 @@ int wf_deferred_acquire(weft_win *win, bool release)
     struct wf_deferral *deferral = &win->context->deferral;
     const int rank = deferral->rank;
     struct wf_riders riders;
-    int error = WEFT_OK;
+    int error;
 
     wf_assert(deferral->win == win);
     memcpy(&riders, &deferral->riders,
            offsetof(struct wf_riders, records) + deferral->riders.length);
     atomic_store_explicit(&deferral->win, NULL, memory_order_relaxed);
     wf_lock_needed(win->context);
-    if (!release || riders.length)
-        error = acquire_far(win, rank, release ? WF_LOCK_AND_RELEASE : 0, &riders);
+    error = acquire_far(win, rank, release ? WF_LOCK_AND_RELEASE : 0, &riders);
     for (size_t at = 0; error && at < riders.length;)
         wf_pending_cancel(wf_peer_of(win, rank), next_cookie(&riders, &at));
     return error;

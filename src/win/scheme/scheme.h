@@ -56,7 +56,7 @@ void wf_lock_tell(weft_win *win, struct wf_wait *wait, int rank, int64_t holder)
 /* If a guard stands in a writer's way, asks for its recall, once for each value of *asked. */
 void wf_guard_recall(weft_win *win, int rank, unsigned *asked);
 
-/* lock_message.c: takes the lock that was put off. With `release`, only for its riders. */
+/* lock_message.c: takes the lock that was put off. With `release`, it is passed on at once. */
 int wf_deferred_acquire(weft_win *win, bool release);
 bool wf_deferred_has_results(const weft_win *win);
 

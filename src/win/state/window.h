@@ -84,6 +84,7 @@ struct weft_win {
     enum wf_flavor flavor;
     bool on_fabric, never_locked;
     bool one_sided; /* no operation may wait for the target's CPU */
+    bool has_sent;  /* an operation in a message, other than by the inline paths */
     bool apart;     /* even ranks of one host go through the fabric */
     bool nic_words; /* every rank's NIC adds to 64-bit words by itself */
     char *base;     /* what this rank exposes */
@@ -96,7 +97,7 @@ struct weft_win {
     struct wf_hints hints;
     struct wf_device_watch gpu_watch;
     struct wf_regions *regions; /* of a dynamic window */
-    int64_t forgets;            /* how often it was told to forget some */
+    int64_t forgets;            /* how often it has forgotten some */
 
     /* An annex is a hidden window of the same ranks, for words that Weft itself works on. */
     const weft_win *annex_of;
@@ -257,6 +258,18 @@ static inline int wf_window_take_fault(weft_win *win)
 
 /* Waits until no handler uses this rank's memory outside the lock. */
 void wf_window_quiesce(weft_win *win);
+
+/* If not, messages to its targets are other windows', and it must not wait for their CPUs. */
+static inline bool wf_uses_messages(const weft_win *win)
+{
+    return !win->one_sided || win->has_sent;
+}
+
+/* The newest message that a flush of this window waits for. */
+static inline uint64_t wf_written(const weft_win *win, const struct wf_peer *peer)
+{
+    return WF_LIKELY(wf_uses_messages(win)) ? peer->out.written : 0;
+}
 
 int wf_list_dirty(weft_win *win, int rank);
 

@@ -45,7 +45,7 @@ static bool is_done(const weft_win *win, int rank, const struct wf_peer *peer, e
 {
     return !wf_turn_takers(peer) && wf_list_empty(&wf_partner_of(peer)->operations.pending) &&
            !wf_posts_undelivered(peer) &&
-           (peer->out.applied >= peer->out.written || depth == WF_FLUSH_POSTS) &&
+           (peer->out.applied >= wf_written(win, peer) || depth == WF_FLUSH_POSTS) &&
            !wf_deferred(win, rank) && !(wf_state(&win->targets[rank]) & WF_AWAITED);
 }
 
@@ -57,7 +57,7 @@ static int finish(weft_win *win, int rank, enum wf_flush depth)
     /* A notification that was pending may become a message. */
     if ((error = settle_lock(win, rank, depth)) ||
         (error = wf_pending_drain(peer, depth == WF_FLUSH_BUFFERS)) ||
-        (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, peer->out.written))))
+        (depth == WF_FLUSH_ALL && (error = wf_link_confirm(peer, wf_written(win, peer)))))
         return error;
     if (is_done(win, rank, peer, depth))
         wf_state_change(&win->targets[rank], 0, WF_DIRTY | WF_UNORDERED);
@@ -72,7 +72,9 @@ int wf_flush(weft_win *win, int rank, enum wf_flush depth)
 
     if (!(wf_state(&win->targets[rank]) & WF_DIRTY))
         return WEFT_OK;
-    error = begin(win, rank, depth);
+    error = WF_UNLIKELY(wf_deferred(win, rank)) && depth == WF_FLUSH_ALL
+                ? wf_deferred_acquire(win, false)
+                : begin(win, rank, depth);
     return error ? error : finish(win, rank, depth);
 }
 
