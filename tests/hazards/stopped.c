@@ -175,6 +175,54 @@ static void attach_and_detach_are_local(void)
     free(data);
 }
 
+/* Across the fabric, few providers can do without the target. tests/plan/frozen.c has those. */
+static bool host_suffices(void)
+{
+    int64_t shm, cma;
+
+    OK(weft_setting("WEFT_SHM", &shm));
+    OK(weft_setting("WEFT_CMA", &cma));
+    return on_one_host() && shm && cma;
+}
+
+/* Between two ranks, a fence leaves its messages unacknowledged. */
+static void never_does_not_wait_behind_another_window(void)
+{
+    const int64_t one = 1;
+    weft_team *pair;
+
+    if (!host_suffices())
+        return;
+    flavor = CREATED;
+    cues_open();
+    OK(weft_team_split(world, me / 2, me, &pair));
+    if (me < 2) {
+        struct window other = window_open_on(pair, 8, HINTS("weft_target_cpu", "auto"));
+
+        window = window_open_on(pair, 8, HINTS("weft_target_cpu", "never"));
+        OK(weft_win_lock_all(window.win, 0));
+        OK(weft_win_fence(other.win, 0));
+        OK(weft_accumulate(other.win, &one, 1 - me, WEFT_INT64, 1, 0, 1 - me, WEFT_INT64,
+                           WEFT_OP_SUM));
+        OK(weft_win_fence(other.win, 0));
+        if (me == 0) {
+            stop_rank(1);
+            cell_put(&window, 1, 0, 5);
+            EQUAL(cell_fetch(&window, 1, 0, WEFT_OP_SUM, 1), 5);
+            EQUAL(cell_get(&window, 1, 0), 6);
+            continue_rank(1);
+            tell(1);
+        } else {
+            hear(0);
+        }
+        OK(weft_win_unlock_all(window.win));
+        window_close(&window);
+        window_close(&other);
+    }
+    OK(weft_team_free(pair));
+    cues_close();
+}
+
 static void *continue_later(void *unused)
 {
     const char *seconds = getenv("TEST_PAUSE");
@@ -211,14 +259,63 @@ static void a_pause_is_not_death(void)
     cues_close();
 }
 
+static void add_one_more(int result, void *called)
+{
+    OK(result);
+    cell_fetch(&window, last, 0, WEFT_OP_SUM, 1);
+    *(bool *)called = true;
+}
+
+static void *continue_soon(void *unused)
+{
+    sleep_ms(SETTLE_MS);
+    continue_rank(last);
+    return unused;
+}
+
+/* A wait drives the other workers. Their callbacks would queue behind the call that waits. */
+static void a_callback_does_not_run_inside_a_wait(void)
+{
+    int64_t *ones = cells_of(FLOOD, 1), old;
+    weft_request *request;
+    bool called = false;
+
+    last = ranks - 1;
+    flavor = CREATED;
+    cues_open();
+    window = window_open(8 * FLOOD, NULL);
+    struct window other = window_open(8, HINTS("weft_worker", "1"));
+    OK(weft_win_lock_all(window.win, 0));
+    OK(weft_win_lock_all(other.win, 0));
+    if (me == 0) {
+        OK(weft_rget_accumulate(other.win, ones, 1, WEFT_INT64, &old, 1, WEFT_INT64, last, 0, 1,
+                                WEFT_INT64, WEFT_OP_SUM, &request));
+        OK(weft_win_flush(other.win, last));
+        stop_rank(last);
+        const pthread_t thread = thread_start(continue_soon, NULL);
+        weft_request_notify(request, add_one_more, &called);
+        OK(weft_accumulate(window.win, ones, FLOOD, WEFT_INT64, last, 0, FLOOD, WEFT_INT64,
+                           WEFT_OP_SUM));
+        while (!called)
+            weft_progress();
+        EQUAL(cell_get(&window, last, 0), 2);
+        thread_join(thread);
+    }
+    OK(weft_win_unlock_all(other.win));
+    OK(weft_win_unlock_all(window.win));
+    window_close(&other);
+    window_close(&window);
+    cues_close();
+    free(ones);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        EACH_FLAVOR(the_origins_neighbour_stops),
-        EACH_FLAVOR(the_targets_neighbour_stops),
-        ONCE(stopped_ranks_do_not_take_all_buffers),
-        ONCE(attach_and_detach_are_local),
-        ONCE(a_pause_is_not_death),
+        EACH_FLAVOR(the_origins_neighbour_stops),        EACH_FLAVOR(the_targets_neighbour_stops),
+        ONCE(stopped_ranks_do_not_take_all_buffers),     ONCE(attach_and_detach_are_local),
+        ONCE(never_does_not_wait_behind_another_window), ONCE(a_pause_is_not_death),
+        ONCE(a_callback_does_not_run_inside_a_wait),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

@@ -7,6 +7,9 @@
 
 struct wf_process wf_process;
 
+/* A thread that is inside a wait may hold a turn or a gate, which a callback could need. */
+static _Thread_local unsigned waits;
+
 int wf_check_running(void)
 {
     if (atomic_load(&wf_process.running))
@@ -27,7 +30,10 @@ static int progress(struct wf_context *context)
     events = wf_poll(worker, false);
     if (WF_UNLIKELY(!wf_list_empty(&context->watched)))
         wf_pending_watch(context);
-    return events + wf_request_leave_and_notify(context);
+    if (!wf_list_empty(&context->due) && !waits)
+        return events + wf_request_leave_and_notify(context);
+    wf_leave(worker);
+    return events;
 }
 
 static int progress_all(const struct wf_worker *except)
@@ -55,7 +61,9 @@ void wf_drive_others(struct wf_worker *except)
 {
     if (!atomic_load_explicit(&wf_process.running, memory_order_acquire))
         return;
+    waits += except != NULL;
     progress_all(except);
     if (wf_process.host.progress)
         wf_process.host.progress(wf_process.host.context);
+    waits -= except != NULL;
 }

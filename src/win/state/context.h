@@ -92,7 +92,7 @@ static inline void wf_chore_set(struct wf_context *context, struct wf_chore *cho
 /* context.c. Without the lock. */
 int wf_check_running(void);
 
-/* Drives the host and every worker but `except`, which may be null. */
+/* Drives the host and every worker but `except`, which is null unless a wait for it goes on. */
 void wf_drive_others(struct wf_worker *except);
 
 #endif
