@@ -153,12 +153,61 @@ static void each_thread_has_its_own_last_error(void)
     window_close(&window);
 }
 
+enum { REGION = 10000 }; /* cells */
+
+static void read_own_region(const struct worker *worker)
+{
+    const struct window *window = worker->window;
+    int64_t *back = allocate(8 * REGION);
+
+    for (int64_t round = scaled(300); round > 0; round--) {
+        OK(weft_get(window->win, back, REGION, WEFT_INT64, 1,
+                    cell_at(window, 1, REGION * worker->index), REGION, WEFT_INT64));
+        OK(weft_win_flush(window->win, 1));
+        EQUAL(back[0], worker->index);
+    }
+    free(back);
+}
+
+/* Each detach makes some thread forget the regions that another has just asked for. */
+static void regions_stay_reachable_while_another_comes_and_goes(void)
+{
+    int64_t *cells = allocate(8 * (THREADS * REGION + 1)), *fleeting = cells + THREADS * REGION;
+    struct window done = window_open(8, NULL), window = {.starts = allocate(8 * ranks)};
+    const int64_t address = (intptr_t)cells;
+
+    OK(weft_win_create_dynamic(world, HINTS("weft_path", "iovec"), &window.win));
+    for (int i = 0; i < THREADS; i++) {
+        cells[i * REGION] = i;
+        OK(weft_win_attach(window.win, cells + i * REGION, 8 * REGION));
+    }
+    OK(weft_team_allgather(world, &address, window.starts, sizeof address));
+    OK(weft_win_lock_all(window.win, 0));
+    OK(weft_win_lock_all(done.win, 0));
+    if (me == 0) {
+        in_threads(read_own_region, &window, NULL);
+        cell_fetch(&done, 1, 0, WEFT_OP_SUM, 1);
+    }
+    while (me == 1 && !cell_fetch(&done, 1, 0, WEFT_OP_NO_OP, 0)) {
+        OK(weft_win_attach(window.win, fleeting, 8));
+        weft_progress();
+        OK(weft_win_detach(window.win, fleeting));
+    }
+    OK(weft_win_unlock_all(done.win));
+    OK(weft_win_unlock_all(window.win));
+    window_close(&done);
+    OK(weft_win_free(window.win));
+    free(window.starts);
+    free(cells);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
         EACH_FLAVOR(one_epoch_for_all_threads),
         EACH_FLAVOR(each_thread_locks_another_rank),
         EACH_FLAVOR(threads_create_windows_at_once),
+        ONCE(regions_stay_reachable_while_another_comes_and_goes),
         ONCE(each_thread_has_its_own_last_error),
     };
 

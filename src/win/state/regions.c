@@ -67,6 +67,7 @@ void wf_regions_forget(weft_win *win, int rank)
 {
     wf_assert(rank != win->rank);
     forget_between(win, rank, 0, UINTPTR_MAX);
+    win->forgets++;
 }
 
 void wf_regions_drop(weft_win *win)
@@ -131,7 +132,7 @@ static int find_or_ask(weft_win *win, int rank, uintptr_t address, struct region
         wf_regions_forget(win, rank);
         *region = NULL;
     }
-    /* Only an answer with no region in it is final: a FORGET may have followed it at once. */
+    /* Only an answer with no region in it is final: another thread may have forgotten it since. */
     for (int64_t forgets = -1; !*region && rank != win->rank && forgets != win->forgets;) {
         int error;
 
@@ -253,7 +254,6 @@ int wf_regions_serve(struct wf_peer *peer, weft_win *win, const struct wf_region
         return learn(win, message);
     if (message->record.kind == WF_RECORD_FORGET) {
         wf_regions_forget(win, message->rank);
-        win->forgets++;
         return WEFT_OK;
     }
     if ((region = find(win, win->rank, low, low + 1)))
