@@ -44,8 +44,7 @@ bool wf_wait_turn(struct wf_worker *worker, struct wf_wait *wait)
     const bool gives_way = wf_mutex_contended(&worker->lock) || worker->polling;
     struct wf_call call;
 
-    /* The worker counts too, so that many short waits do not starve the other endpoints. */
-    if (wf_poll(worker, wait->cheaply && !long_wait && ++worker->turns % SLOW_WORK_EVERY))
+    if (wf_poll(worker, wait->cheaply && !long_wait))
         wait->idle_turns = 0;
     else
         wait->idle_turns++;

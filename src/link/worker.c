@@ -61,7 +61,9 @@ int wf_worker_poll(struct wf_worker *worker, bool cheaply)
 /* A poll that finds work may take long, so it counts for many. */
 int wf_poll(struct wf_worker *worker, bool cheaply)
 {
-    int events = wf_worker_poll(worker, cheaply);
+    /* The helper stays away, so cheap polls alone would starve the other endpoints. */
+    enum { ALL_EVERY = 16 };
+    int events = wf_worker_poll(worker, cheaply && ++worker->turns % ALL_EVERY);
     unsigned polls = atomic_load_explicit(&worker->polls, memory_order_relaxed);
 
     atomic_store_explicit(&worker->polls, polls + (events ? WF_BUSY_POLLS / 2 : 1),

@@ -93,7 +93,8 @@ int weft_win_set_notify_value(weft_win *win, int index, int64_t value, int64_t *
     by_cpu = atomic_exchange(&counter->by_cpu, (uint64_t)value - by_nic);
     if (old)
         *old = (int64_t)(by_cpu + by_nic);
-    return wf_call_end(win, WEFT_OK);
+    wf_leave(wf_worker_of(win));
+    return wf_tick(win);
 }
 
 int weft_win_wait_notify_value(weft_win *win, int index, int64_t least, int64_t *value)

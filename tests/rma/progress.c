@@ -92,6 +92,27 @@ static void the_target_polls_by_locking(void)
     serve_while(lock_and_unlock_all);
 }
 
+static weft_win *private_counters;
+
+static void reset_counter(const struct window *window)
+{
+    (void)window;
+    OK(weft_win_set_notify_value(private_counters, 0, 0, &(int64_t){0}));
+}
+
+/* Its window does not use the fabric, and the other may. */
+static void the_target_polls_by_resetting_a_counter(void)
+{
+    weft_team *alone;
+
+    OK(weft_team_split(world, me, 0, &alone));
+    struct window own = window_open_on(alone, 8, NULL);
+    OK(weft_win_set_num_notify(private_counters = own.win, 1));
+    serve_while(reset_counter);
+    window_close(&own);
+    OK(weft_team_free(alone));
+}
+
 static void the_target_sleeps(void)
 {
     serve_while(has_helper() ? nap : call_progress);
@@ -172,6 +193,7 @@ int main(int argc, char **argv)
         EACH_FLAVOR(the_target_polls_another_window),
         EACH_FLAVOR(the_target_polls_with_sync),
         EACH_FLAVOR(the_target_polls_by_locking),
+        ONCE(the_target_polls_by_resetting_a_counter),
         ONCE(an_idle_rank_uses_no_processor),
     };
 
