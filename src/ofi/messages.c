@@ -120,7 +120,8 @@ static int post_send(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, vo
     post->call = "fi_send";
     post->own = (struct iovec){data, length};
     post->descriptors[0] = descriptor;
-    return wf_post_start(ofi, post, peer, WF_SOON);
+    /* In a lane that all peers share, a send that a stopped one refuses would hold up the rest. */
+    return wf_post_start(ofi, post, peer, ofi->connections ? WF_SOON : WF_AT_ONCE);
 }
 
 int wf_message_send_short(struct wf_endpoint *endpoint, uint64_t peer, const void *message,
