@@ -32,10 +32,15 @@ WF_INLINE bool try_write(struct wf_rwlock *lock, uint32_t ticket)
     return false;
 }
 
-/* A program may have one reader wait for another to get in. */
-static WF_NOINLINE int64_t end_of_patience(struct wf_rwlock *lock)
+/*
+ * A program may have one reader wait for another to get in. With none inside, the writer is about
+ * to enter, unless it is stopped.
+ */
+static WF_NOINLINE int64_t end_of_patience(struct wf_rwlock *lock, uint64_t word)
 {
-    return wf_patience_ends(atomic_load(&lock->pending_since), wf_now(), WF_FIRST_PATIENCE,
+    const int64_t earliest = wf_now() + (word & READERS ? 0 : WF_FIRST_PATIENCE);
+
+    return wf_patience_ends(atomic_load(&lock->pending_since), earliest, WF_FIRST_PATIENCE,
                             WF_FIRM);
 }
 
@@ -54,7 +59,7 @@ bool wf_rwlock_begin(struct wf_rwlock *lock, bool exclusive, struct wf_attempt *
     if (!(word & (PENDING | WRITER)))
         return true;
     attempt->phase = word & PHASE;
-    attempt->barge_at = word & PENDING ? end_of_patience(lock) : INT64_MAX;
+    attempt->barge_at = word & PENDING ? end_of_patience(lock, word) : INT64_MAX;
     return false;
 }
 
