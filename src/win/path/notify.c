@@ -23,6 +23,15 @@ static void fill(struct wf_short *message, struct wf_peer *peer, uint64_t counte
     peer->out.written = peer->out.opened;
 }
 
+/* A rank that has polled lately will do so again, and may notify for more small faces first. */
+static bool may_wait_for_company(const struct wf_peer *peer)
+{
+    const struct wf_worker *worker = peer->worker;
+
+    return worker->has_helper && !worker->watching && peer->out.open &&
+           peer->out.cursor - peer->out.open->data < WF_SLOW_BYTES;
+}
+
 static int follow_message(struct wf_access *access)
 {
     struct wf_peer *peer = access->peer;
@@ -35,7 +44,7 @@ static int follow_message(struct wf_access *access)
         /* The next operation on mapped memory may have to wait for the acknowledgement. */
         if (wf_state(&access->win->targets[access->rank]) & WF_MAPPED)
             wf_link_ask(peer);
-        else if (peer->cheap_poll)
+        else if (peer->cheap_poll && !may_wait_for_company(peer))
             wf_link_send(peer);
         error = wf_peer_check(peer);
     }
