@@ -18,7 +18,7 @@ struct row {
     const char *name;
     void (*step)(const struct row *row);
     enum promise promise;
-    bool get, flat_target, own_epoch;
+    bool get, flat_target, own_epoch, notifies;
     int count, used, extent; /* structs, which hold `used` of every `extent` words */
 };
 
@@ -44,18 +44,22 @@ static void move(const struct row *row)
     static int64_t stamp;
     const int64_t count = row->flat_target ? row->count * row->used : row->count;
     weft_type *fields, *type;
+    const weft_type *target_type;
 
     OK(weft_type_contiguous(row->used, WEFT_INT64, &fields));
     OK(weft_type_resized(fields, 0, row->extent * (int64_t)sizeof *buffer, &type));
     OK(weft_type_commit(type));
     for (int i = 0; i < WORDS; i++)
         buffer[i] = row->get ? -1 : ++stamp;
-    if (row->get)
-        OK(weft_get(window.win, buffer, row->count, type, 1, 0, count,
-                    row->flat_target ? WEFT_INT64 : type));
+    target_type = row->flat_target ? WEFT_INT64 : type;
+    if (row->notifies)
+        OK(row->get
+               ? weft_get_notify(window.win, buffer, row->count, type, 1, 0, count, target_type, 0)
+               : weft_put_notify(window.win, buffer, row->count, type, 1, 0, count, target_type,
+                                 0));
     else
-        OK(weft_put(window.win, buffer, row->count, type, 1, 0, count,
-                    row->flat_target ? WEFT_INT64 : type));
+        OK(row->get ? weft_get(window.win, buffer, row->count, type, 1, 0, count, target_type)
+                    : weft_put(window.win, buffer, row->count, type, 1, 0, count, target_type));
     OK(weft_win_flush(window.win, 1));
     for (int i = 0; i < WORDS; i++) {
         const bool moved = i < row->count * row->extent && i % row->extent < row->used;
@@ -131,10 +135,14 @@ static const struct row rows[] = {
     {"scatter 16 structs of 4 KiB", move, .get = true, .flat_target = true, STRUCTS(16, 512, 2048)},
     {"get 2,048 structs of 24 B", move, .get = true, STRUCTS(2048, 3, 4)},
     {"get 8,192 structs of 24 B", move, .get = true, STRUCTS(8192, 3, 4)},
+    {"notified put of 8 B", move, .notifies = true, STRUCTS(1, 1, 1)},
+    {"notified put of 16 structs of 2 KiB", move, .notifies = true, STRUCTS(16, 256, 2048)},
+    {"notified get of 64 KiB", move, .notifies = true, .get = true, STRUCTS(1, 8192, 8192)},
     {"fetch and add", fetch_add, .promise = WITH_SINGLE_ELEMENTS},
     {"compare and swap", compare_swap, .promise = WITH_SINGLE_ELEMENTS},
     {"fetch and multiply", fetch_product, .promise = WITH_SINGLE_ELEMENTS},
     {"put 2,048 structs of 24 B", move, WITH_NEVER, STRUCTS(2048, 3, 4)},
+    {"notified put of 2,048 structs", move, WITH_NEVER, .notifies = true, STRUCTS(2048, 3, 4)},
     {"accumulate 4 KiB", accumulate, WITH_NEVER, .count = 512},
     {"exclusive lock", lock_exclusive, WITH_NEVER, .own_epoch = true, STRUCTS(1, 2, 2)},
     {"lock all", lock_all, WITH_NEVER, .get = true, .own_epoch = true, STRUCTS(1, 2, 2)},
@@ -218,10 +226,13 @@ static uint64_t digest(const int64_t *words)
     return sum >> 1;
 }
 
-static void check_target(void)
+static void check_target(const struct row *row)
 {
+    int64_t notifications;
     uint64_t mine;
 
+    OK(weft_win_set_notify_value(window.win, 0, 0, &notifications));
+    EQUAL(notifications, me == 1 && row->notifies ? 2 : 0);
     OK(weft_win_lock(window.win, WEFT_LOCK_SHARED, me, 0));
     mine = digest(me == 0 ? expected : window.cells);
     OK(weft_win_unlock(window.win, me));
@@ -249,6 +260,7 @@ int main(int argc, char **argv)
     enum promise promise;
     int64_t manual = 0;
     sigset_t release;
+    bool counts;
     int alone = 0;
 
     CHECK(argc >= 2 && argc <= 2 + MOST_HINTS, "wrong arguments");
@@ -266,10 +278,13 @@ int main(int argc, char **argv)
     target = (pid_t)sum_over_ranks(me == 1 ? getpid() : 0);
     flavor = strcmp(argv[1], "created") == 0 ? CREATED : ALLOCATED;
     window = window_open(sizeof expected, hints);
+    OK(weft_win_set_num_notify(window.win, 1));
+    /* ofi_rxm has the target's CPU do its atomics, so no NIC could move a counter there. */
+    counts = !strstr(hint_of(window.win, "weft_provider"), "ofi_rxm");
     for (const struct row *row = rows; row < rows + COUNT(rows); row++) {
-        if (row->promise <= promise) {
+        if (row->promise <= promise && (counts || !row->notifies)) {
             run_row(row, &release);
-            check_target();
+            check_target(row);
             alone++;
         }
     }
