@@ -28,6 +28,7 @@ check_passing() {
     ends 42 '^input$' --mpi "$1" -- sh -c 'cat; exit 42' <<<input
     ends 0 '^PSM2_MULTI_EP=1$' --mpi "$1" env
     PSM2_MULTI_EP=0 ends 0 '^PSM2_MULTI_EP=0$' --mpi "$1" env
+    SLINGSHOT_VNIS=7 ends 0 '^FI_MR_CACHE_MAX_COUNT=65536$' --mpi "$1" env
 
     # The program takes weft-run's place, so signals reach it directly.
     local status=0

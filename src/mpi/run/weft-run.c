@@ -101,6 +101,11 @@ static void prepare_fabric(void)
     setenv("IPATH_NO_BACKTRACE", "1", 0);
     /* Without it, Omni-Path gives a process one endpoint, and the host has that. */
     setenv("PSM2_MULTI_EP", "1", 0);
+    /* On Slingshot, windows would fill libfabric's registration cache, and the host starts that. */
+    if (getenv("SLINGSHOT_VNIS")) {
+        setenv("FI_MR_CACHE_MAX_COUNT", "65536", 0);
+        setenv("FI_MR_CACHE_MAX_SIZE", "9223372036854775807", 0);
+    }
 }
 
 static enum wf_abi parse_mpi(const char *text)
