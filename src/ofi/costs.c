@@ -24,7 +24,9 @@ static const struct row {
     {"gni", 560, 30, 3300, 9500, 64 * KIB, 0, false},
     {"efa", 680, 30, 44600, 5400, 64 * KIB, 1 * KIB, false},
     {"net|tcp|shm|sockets", 8300, 100, 11000, 3500, 128 * KIB, 4 * KIB, true},
-    /* Omni-Path's, for psm2, opx, psm3 and all others. They send a list piece by piece. */
+    /* Its RMA goes in pieces of 1 KiB by default, so a message of any size is quicker. */
+    {"psm3", 330, 330, 2000, 12400, 64 * KIB, 1024 * KIB *KIB, false},
+    /* Omni-Path's, for psm2, opx and all others. They send a list piece by piece. */
     {NULL, 330, 330, 2000, 12400, 64 * KIB, 1 * KIB, false},
 };
 
