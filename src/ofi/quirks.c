@@ -85,6 +85,7 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,
         .credential_variable = "FI_PSM3_UUID",
+        .one_local_range = true, /* a long list's later entries are written at the wrong offset */
         .source = "prov/psm3/src/psmx3_{init,ep,rma,wait}.c",
     },
     {
