@@ -87,7 +87,9 @@ struct wf_completions {
     struct fid_eq *events; /* of connections, if there are any */
     bool stirred;          /* there has been traffic since the last sleep */
     int64_t last_stirred;
-    struct fid_cntr *served; /* counts the RMA of peers, where the provider can */
+    int64_t last_sample, processor_time; /* the process's, at that time */
+    bool resting;                        /* it used little between the last two samples */
+    struct fid_cntr *served;             /* counts the RMA of peers, where the provider can */
     uint64_t served_seen;
 };
 

@@ -7,6 +7,7 @@
 
 #include <rdma/fi_eq.h>
 #include <string.h>
+#include <time.h>
 
 /* Wait sets are deprecated in libfabric 2, but serve only a provider that it no longer has. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -188,21 +189,38 @@ static bool has_served_rma(struct wf_ofi *ofi)
     return ofi->queue.served_seen != before;
 }
 
+static bool process_rests(struct wf_completions *queue, int64_t now)
+{
+    struct timespec clock;
+
+    if (now - queue->last_sample > 16 * WF_MILLISECOND &&
+        !clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &clock)) {
+        const int64_t used = clock.tv_sec * WF_SECOND + clock.tv_nsec;
+
+        queue->resting = used - queue->processor_time < (now - queue->last_sample) / 4;
+        queue->processor_time = used;
+        queue->last_sample = now;
+    }
+    return queue->resting;
+}
+
 /*
  * Where no descriptor ends a sleep, a peer waits for up to one nap at each step of its protocol,
  * and each nap's end interrupts the application. So naps grow with the time for which nothing has
- * been heard, and less far if even a get needs this CPU.
+ * been heard, and less far if even a get needs this CPU. A process that sleeps should cost nothing,
+ * so there they grow quickly.
  */
 static int64_t longest_nap(struct wf_ofi *ofi)
 {
-    enum { SHORTEST = 50000, SHARE = 8192 };
+    enum { SHORTEST = 50000, SHARE = 8192, SHARE_AT_REST = 16 };
     const int64_t now = wf_now();
+    const bool rests = process_rests(&ofi->queue, now);
 
     if (has_served_rma(ofi) || ofi->queue.stirred)
         ofi->queue.last_stirred = now;
     ofi->queue.stirred = false;
-    return wf_min(SHORTEST + (now - ofi->queue.last_stirred) / SHARE,
-                  ofi->base.traits.nic_rma ? 4 * WF_MILLISECOND : WF_MILLISECOND / 2);
+    return wf_min(SHORTEST + (now - ofi->queue.last_stirred) / (rests ? SHARE_AT_REST : SHARE),
+                  rests || ofi->base.traits.nic_rma ? 4 * WF_MILLISECOND : WF_MILLISECOND / 2);
 }
 
 int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
