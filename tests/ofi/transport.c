@@ -435,6 +435,26 @@ static void a_sleeper_rests_and_wakes(void **state)
     UNTIL(!nodes[0].endpoint->ops->in_flight(nodes[0].endpoint));
 }
 
+/* On psm2 and psm3 each step of a peer's get waits for a nap's end, and completes nothing here. */
+static void served_rma_shortens_naps(void **state)
+{
+    char byte;
+    struct wf_sleep sleep;
+
+    (void)state;
+    if (strncmp(provider, "psm", 3) != 0)
+        skip();
+    ok(CALL(1, prepare_sleep, &sleep));
+    poll(NULL, 0, 500);
+    ok(CALL(1, prepare_sleep, &sleep));
+    assert_true(sleep.longest > 100000);
+    ok(move(
+        0, 1, 0,
+        (struct wf_transfer){.local = &(struct iovec){&byte, 1}, .local_count = 1, .read = true}));
+    ok(CALL(1, prepare_sleep, &sleep));
+    assert_in_range(sleep.longest, 1, 100000);
+}
+
 static void many_addresses_are_inserted(void **state)
 {
     enum { MANY = 40 };
@@ -465,6 +485,7 @@ int main(int count, char **arguments)
         TEST(what_atomics_it_claims_are_right),
         TEST(many_windows_are_pinned_beside_traffic),
         TEST(a_sleeper_rests_and_wakes),
+        TEST(served_rma_shortens_naps),
         TEST(many_addresses_are_inserted),
     };
 

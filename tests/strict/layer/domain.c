@@ -113,8 +113,8 @@ static int domain_open(struct fid_fabric *fabric, struct fi_info *info, struct f
                                        .cq_open = queue_open,
                                        .endpoint = endpoint_open,
                                        .query_atomic = domain_query_atomic,
-                                       UNMODELLED(fi_ops_domain, scalable_ep),
-                                       UNMODELLED(fi_ops_domain, cntr_open)};
+                                       .cntr_open = counter_open,
+                                       UNMODELLED(fi_ops_domain, scalable_ep)};
     uint64_t job;
     int error = credentials_of_domain(info, &job);
 

@@ -17,6 +17,8 @@ static int endpoint_bind(struct fid *fid, struct fid *to, uint64_t flags)
     } else if (to->fclass == FI_CLASS_CQ && flags == (FI_TRANSMIT | FI_RECV) && !queue->endpoint) {
         endpoint->queue = queue;
         queue->endpoint = endpoint;
+    } else if (to->fclass == FI_CLASS_CNTR && flags == (FI_REMOTE_READ | FI_REMOTE_WRITE)) {
+        endpoint->served = (struct counter *)to;
     } else {
         unmodelled();
     }

@@ -114,7 +114,9 @@ static bool fit_name(const char *asked)
 
 static bool fit(const struct fi_info *hints, struct fi_info *info)
 {
-    return !(hints->caps & ~CAPS) && !(info->mode & ~hints->mode) &&
+    const uint64_t caps = CAPS | (options.profile->habits & HABIT_COUNTS_RMA ? FI_RMA_EVENT : 0);
+
+    return !(hints->caps & ~caps) && !(info->mode & ~hints->mode) &&
            (!hints->fabric_attr || fit_name(hints->fabric_attr->prov_name)) &&
            (!hints->domain_attr || fit_domain(hints->domain_attr, info->domain_attr)) &&
            (!hints->tx_attr || fit_transmit(hints->tx_attr, info->tx_attr)) &&

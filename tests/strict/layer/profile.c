@@ -97,7 +97,7 @@ static const struct profile profiles[] = {
     {
         /* prov/psm2/src/psmx2_attr.c, psmx2.h, psmx2_wait.c */
         .name = "psm2",
-        .habits = HABIT_LAST_ENTRY_RENDEZVOUS,
+        .habits = HABIT_LAST_ENTRY_RENDEZVOUS | HABIT_COUNTS_RMA,
         .provider = "psm2",
         .domain = "hfi1_0",
         .mode = FI_CONTEXT,

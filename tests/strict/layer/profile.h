@@ -25,6 +25,7 @@ enum habit {
     HABIT_SIZES_EVENT_QUEUE = 1 << 3,
     HABIT_COPIES_ADDRESSES = 1 << 4,
     HABIT_LAST_ENTRY_RENDEZVOUS = 1 << 5,
+    HABIT_COUNTS_RMA = 1 << 6,
 };
 
 struct profile {

@@ -135,8 +135,15 @@ struct queue {
     bool armed;
 };
 
+struct counter {
+    struct fid_cntr fid;
+    struct domain *domain;
+    uint64_t value;
+};
+
 struct endpoint {
     struct fid_ep fid;
+    struct counter *served;
     struct domain *domain;
     struct fi_info *info;
     struct av *av;
@@ -158,6 +165,10 @@ struct endpoint {
     int64_t alarm;
     bool stopping;
 };
+
+/* counter.c */
+int counter_open(struct fid_domain *fid, struct fi_cntr_attr *attr, struct fid_cntr **out,
+                 void *context);
 
 /* options.c */
 enum sabotage { SABOTAGE_NONE, SABOTAGE_FLUSH, SABOTAGE_DESCRIPTOR };

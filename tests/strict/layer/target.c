@@ -98,6 +98,8 @@ static void access_memory(struct endpoint *endpoint, const struct arrival *arriv
 
     if (races_with_cpu(request) && memcmp(arrival->seen, target, request->length) != 0)
         breach("the CPU changed a location under a NIC atomic, which is not atomic against it");
+    if (endpoint->served)
+        endpoint->served->value++;
     if (access_of(request) == READS)
         reply(endpoint, arrival, target);
     if (request->verb == READ)
