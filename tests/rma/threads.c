@@ -161,9 +161,9 @@ static void read_own_region(const struct worker *worker)
     int64_t *back = allocate(8 * REGION);
 
     for (int64_t round = scaled(300); round > 0; round--) {
-        OK(weft_get(window->win, back, REGION, WEFT_INT64, 1,
-                    cell_at(window, 1, REGION * worker->index), REGION, WEFT_INT64));
-        OK(weft_win_flush(window->win, 1));
+        OK(weft_get(window->win, back, REGION, WEFT_INT64, ranks - 1,
+                    cell_at(window, ranks - 1, REGION * worker->index), REGION, WEFT_INT64));
+        OK(weft_win_flush(window->win, ranks - 1));
         EQUAL(back[0], worker->index);
     }
     free(back);
@@ -186,9 +186,9 @@ static void regions_stay_reachable_while_another_comes_and_goes(void)
     OK(weft_win_lock_all(done.win, 0));
     if (me == 0) {
         in_threads(read_own_region, &window, NULL);
-        cell_fetch(&done, 1, 0, WEFT_OP_SUM, 1);
+        cell_fetch(&done, ranks - 1, 0, WEFT_OP_SUM, 1);
     }
-    while (me == 1 && !cell_fetch(&done, 1, 0, WEFT_OP_NO_OP, 0)) {
+    while (me == ranks - 1 && !cell_fetch(&done, me, 0, WEFT_OP_NO_OP, 0)) {
         OK(weft_win_attach(window.win, fleeting, 8));
         weft_progress();
         OK(weft_win_detach(window.win, fleeting));
