@@ -124,7 +124,8 @@ static int copy(char *packed, struct iovec *list, size_t entries, bool to_device
     int error = WEFT_OK;
 
     for (size_t taken; entries && !error; list += taken, entries -= taken) {
-        if (!holds(&allocation, list) && !find(list->iov_base, &allocation)) {
+        if (!(allocation.runtime && holds(&allocation, list)) &&
+            !find(list->iov_base, &allocation)) {
             memcpy(to_device ? list->iov_base : packed, to_device ? packed : list->iov_base,
                    list->iov_len);
             packed += list->iov_len;

@@ -111,7 +111,7 @@ int wf_stage_issue(const struct wf_access *access, int64_t disp, int64_t fetched
         error = weft_request_wait(&request);
     /* The provider may still use the buffers of such an operation, so they are never freed. */
     if (error == WEFT_ERR_PEER || error == WEFT_ERR_FABRIC)
-        return error;
+        return error; /* NOLINT(clang-analyzer-unix.Malloc) */
     if (!error && result.packed)
         error = deliver_result(&access->result, fetched, &result);
     free(source.array.base);

@@ -142,7 +142,7 @@ static void a_runtime_that_comes_in_mid_epoch(void)
 static void random_operations(void)
 {
     static const enum weft_op ops[] = {WEFT_OP_SUM, WEFT_OP_MAX, WEFT_OP_BXOR, WEFT_OP_REPLACE};
-    uint64_t random = (uint64_t)(me + ranks * (int)flavor);
+    uint64_t random = (uint64_t)me + (uint64_t)ranks * flavor;
 
     gpu_start();
     begin(NULL);

@@ -75,6 +75,7 @@ int wf_osc_fall_back(ompi_win_t *handle, void **base, const struct wf_creation *
 
     OPAL_LIST_FOREACH(item, list, mca_base_component_list_item_t)
     {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): load() unlinks what it releases */
         if ((component = component_of(item)) &&
             (priority = component->osc_query(handle, base, size, unit, c->comm, info, c->flavor)) >
                 highest) {

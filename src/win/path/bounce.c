@@ -60,28 +60,29 @@ static void post_done(struct wf_completion *completion, int error, const char *c
     wf_pending_post_done(pending, error, cause);
 }
 
-static int stage_begin(struct wf_access *access, int64_t position, int64_t bytes,
-                       struct stage **stage)
+/* Null if the peer has failed. */
+static struct stage *stage_begin(struct wf_access *access, struct wf_part part)
 {
     struct wf_peer *peer = access->peer;
     unsigned *stages = &wf_partner_of(peer)->stages;
     struct wf_wait wait = {0};
     struct wf_buffer *buffer;
+    struct stage *stage;
 
     while (*stages >= MOST_STAGES || !(buffer = wf_buffer_take(peer->worker->rma_port, stages))) {
         if (peer->error)
-            return wf_peer_error(peer);
+            return NULL;
         if (wf_wait_turn(peer->worker, &wait))
             wf_wait_check(&wait, peer);
     }
-    *stage = (struct stage *)(void *)buffer->data;
-    **stage = (struct stage){.completion.done = post_done,
-                             .pending = access->pending,
-                             .buffer = buffer,
-                             .holds = 1,
-                             .position = position,
-                             .bytes = bytes};
-    return WEFT_OK;
+    stage = (struct stage *)(void *)buffer->data;
+    *stage = (struct stage){.completion.done = post_done,
+                            .pending = access->pending,
+                            .buffer = buffer,
+                            .holds = 1,
+                            .position = part.position,
+                            .bytes = part.end - part.position};
+    return stage;
 }
 
 /* Fills or empties the buffer with a part of `target`, and gives up the issuer's hold. */
@@ -115,11 +116,10 @@ static int stage_post(struct wf_access *access, struct stage *stage, const struc
 static int move_packed(struct wf_access *access, struct wf_part part, bool last)
 {
     const struct wf_view target = wf_reached_view(access);
-    struct stage *stage;
-    int error = stage_begin(access, part.position, part.end - part.position, &stage);
+    struct stage *stage = stage_begin(access, part);
 
-    if (error)
-        return error;
+    if (!stage)
+        return wf_peer_error(access->peer);
     if (access->verb == WF_PUT) {
         const struct wf_call call = wf_step_out(access->peer->worker);
 
@@ -169,15 +169,14 @@ static int read_with_holes(struct wf_access *access, struct wf_part *part)
     const struct wf_span range = fit_range(access, part);
     const struct wf_view whole = {wf_at(target.base, range.low), range.bytes, WEFT_BYTE};
     struct stage *stage;
-    int error;
 
     /* Only if another thread has made the chunk smaller since the plan was made. */
     if (WF_UNLIKELY(!range.bytes)) {
         part->end++;
         return move_packed(access, *part, true);
     }
-    if ((error = stage_begin(access, part->position, part->end - part->position, &stage)))
-        return error;
+    if (!(stage = stage_begin(access, *part)))
+        return wf_peer_error(access->peer);
     stage->sparse = (struct wf_view){wf_at(stage_data(stage), -range.low), target.count,
                                      weft_type_retain((weft_type *)target.type)};
     return stage_post(access, stage, &whole, (struct wf_part){0, range.bytes}, true);

@@ -231,7 +231,7 @@ int wf_pending_take_reply(struct wf_peer *peer, const struct wf_short *reply)
         wf_unpack(&pending->result, reply->value, reply + 1, bytes);
     }
     count_reply(pending, bytes);
-    wf_pending_release(pending);
+    wf_pending_release(pending); /* NOLINT(clang-analyzer-unix.Malloc): the part taken above */
     return WEFT_OK;
 }
 
