@@ -171,11 +171,6 @@ static void an_idle_rank_uses_no_processor(void)
 
     flavor = CREATED;
     struct window window = window_open(8, NULL);
-    if (strcmp(hint_of(window.win, "weft_provider"), "sockets") == 0) {
-        puts("skipped: the provider has no descriptor to sleep on");
-        window_close(&window);
-        return;
-    }
     OK(weft_win_lock_all(window.win, 0));
     cell_fetch(&window, next_rank(), 0, WEFT_OP_SUM, 1);
     barrier();
