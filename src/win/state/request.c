@@ -90,8 +90,14 @@ static int finish(weft_request **request, bool block, int *done)
     wf_enter(worker, (struct wf_call){"Wait", NULL});
     /* The peer's failure completes the request. */
     while (block && !(*request)->complete) {
-        worker->call.subject = wf_window_find(worker, (*request)->window);
-        wf_wait_for(&wait, (*request)->peer);
+        struct wf_peer *peer = (*request)->peer;
+
+        wait.cheaply = peer->cheap_poll && !peer->posts;
+        if (wf_wait_turn(worker, &wait)) {
+            /* Only now, since another thread may free the window during a turn. */
+            worker->call.subject = wf_window_find(worker, (*request)->window);
+            wf_wait_check(&wait, peer);
+        }
     }
     *done = (*request)->complete;
     if (*done) {
