@@ -7,17 +7,30 @@
 
 #define CALLS(X)                                                                                   \
     X(Win_set_num_notify)                                                                          \
-    X(Win_wait_notify_value) X(Put_notify) X(Get_notify) X(Accumulate_notify)                      \
-        X(Get_accumulate_notify)
+    X(Win_wait_notify_value)                                                                       \
+    X(Put_notify) X(Get_notify) X(Accumulate_notify) X(Get_accumulate_notify)
 
 #define DECLARE(name) static __typeof__(Weft_##name) *name;
 CALLS(DECLARE)
 
+/* A front end is loaded privately, so the program's own scope lacks its names. */
+static void *loaded_front_end(void)
+{
+    static const char *const files[] = {"mca_osc_weft.so", "libweft-mpich.so", "libweft-openmpi.so",
+                                        "libweft-abi.so"};
+    void *library = NULL;
+
+    for (size_t i = 0; !library && i < sizeof files / sizeof *files; i++)
+        library = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
+    return library;
+}
+
 bool mpi_find_notify(void)
 {
-    bool found = true;
+    void *front_end = loaded_front_end();
+    bool found = front_end;
 
-#define FIND(name) found = found && (*(void **)&(name) = dlsym(RTLD_DEFAULT, "Weft_" #name));
+#define FIND(name) found = found && (*(void **)&(name) = dlsym(front_end, "Weft_" #name));
     CALLS(FIND)
     return found;
 }
