@@ -17,6 +17,7 @@ enum kind {
     ONLOADS = 1 << 2,  /* the target's CPU serves RMA */
     ONLOADS_AND_PINS = 1 << 3,
     SOCKETS = 1 << 4,
+    SLOW_RMA = 1 << 5, /* messages are quicker for every layout */
 
     NIC_RMA = PINS | OFFLOADS,
     HOST_RMA = ONLOADS | ONLOADS_AND_PINS,
@@ -39,7 +40,7 @@ static struct provider {
     }
     PROVIDER("verbs", PINS, 4, 1),          PROVIDER("verbs;ofi_rxm", PINS, 4, 1),
     PROVIDER("cxi", OFFLOADS, 1, 1),        PROVIDER("gni", OFFLOADS, 1, 1),
-    PROVIDER("psm2", ONLOADS, 13, 1),       PROVIDER("psm3", ONLOADS, 13, 1),
+    PROVIDER("psm2", ONLOADS, 13, 1),       PROVIDER("psm3", SLOW_RMA, 1, 1),
     PROVIDER("opx", ONLOADS, 1, 1),         PROVIDER("efa", ONLOADS_AND_PINS, 4, 1),
     PROVIDER("tcp", SOCKETS, 4, 4),         PROVIDER("net", SOCKETS, 4, 4),
     PROVIDER("tcp;ofi_rxm", SOCKETS, 4, 4),
@@ -163,7 +164,9 @@ static void puts_and_gets_on_the_fabric(void **state)
         for (enum weft_verb verb = WEFT_VERB_PUT; verb <= WEFT_VERB_GET; verb++) {
             const struct wf_question q = ask(p, verb, row->origin, row->target);
 
-            if (row->kinds & p->kind && row->verbs & 1U << verb)
+            if (p->kind == SLOW_RMA)
+                expect_way(p->name, &q, WF_WAY_ASSISTED);
+            else if (row->kinds & p->kind && row->verbs & 1U << verb)
                 expect_way(p->name, &q, row->way);
         }
     }
@@ -288,7 +291,7 @@ static void a_round_trip_first_tips_a_small_transfer(void **state)
         *(cause ? &small.checks_region : &small.behind_messages) = true;
         *(cause ? &large.checks_region : &large.behind_messages) = true;
         expect_way(p->name, &small, WF_WAY_ASSISTED);
-        expect_way(p->name, &large, WF_WAY_IN_PLACE);
+        expect_way(p->name, &large, p->kind == SLOW_RMA ? WF_WAY_ASSISTED : WF_WAY_IN_PLACE);
         assert_int_equal(wf_way_work(&large, WF_WAY_IN_PLACE).round_trips, 2);
     }
 }
@@ -307,7 +310,8 @@ static void a_signal_after_tips_a_put_on_sockets(void **state)
         if (p->kind & (SOCKETS | NIC_RMA))
             expect_way(p->name, &medium, p->kind == SOCKETS ? WF_WAY_ASSISTED : WF_WAY_IN_PLACE);
         if (p->kind != ONLOADS_AND_PINS)
-            expect_way(p->name, &large, WF_WAY_IN_PLACE);
+            expect_way(p->name, &large, p->kind == SLOW_RMA ? WF_WAY_ASSISTED : WF_WAY_IN_PLACE);
+        tuned.traits.costs.batch_max = wf_min(tuned.traits.costs.batch_max, 4 * (int64_t)KIB);
         tuned.traits.costs.batch_max_given = true;
         expect_way(p->name, &medium, WF_WAY_IN_PLACE);
     }
