@@ -33,6 +33,8 @@ struct wf_context {
     struct wf_map windows;
     struct wf_list chores;
     struct wf_deferral deferral;
+    const void *flusher; /* the thread that flushed last */
+    unsigned company;    /* counts down from the last time that it changed */
 
     struct wf_pool pendings, requests;
     struct wf_list watched; /* operations that have a request */

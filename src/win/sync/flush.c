@@ -143,6 +143,26 @@ WF_INLINE int order_memory(weft_win *win, enum wf_flush depth)
     return wf_tick(win);
 }
 
+/* While several threads flush, those that share this core get to join the message before it goes.
+ */
+static void wait_for_company(weft_win *win)
+{
+    enum { FLUSHES = 16 };
+    struct wf_context *context = win->context;
+    struct wf_call call;
+
+    if (context->flusher != __builtin_thread_pointer())
+        context->company = context->flusher ? FLUSHES : 0;
+    context->flusher = __builtin_thread_pointer();
+    if (WF_LIKELY(!context->company) || !win->on_fabric ||
+        wf_list_empty(&context->worker.attention))
+        return;
+    context->company--;
+    call = wf_step_out(&context->worker);
+    wf_yield(&context->worker);
+    wf_enter(&context->worker, call);
+}
+
 static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
 {
     int error = wf_check_rank(win, rank);
@@ -153,6 +173,8 @@ static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
         return wf_fail(WEFT_ERR_SYNC, "cannot flush rank %d outside a lock's epoch", rank);
     wf_call_begin(win, depth == WF_FLUSH_ALL ? "Win_flush" : "Win_flush_local", rank);
     wf_lock_needed(win->context);
+    if (depth == WF_FLUSH_ALL)
+        wait_for_company(win);
     error = wf_flush(win, rank, depth);
     error = wf_call_end(win, error ? error : wf_window_take_fault(win));
     return error ? error : order_memory(win, depth);
@@ -168,6 +190,8 @@ static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
         return wf_fail(WEFT_ERR_SYNC, "cannot flush outside a lock's epoch");
     wf_call_begin(win, depth == WF_FLUSH_ALL ? "Win_flush_all" : "Win_flush_local_all", -1);
     wf_lock_needed(win->context);
+    if (depth == WF_FLUSH_ALL)
+        wait_for_company(win);
     error = wf_call_end(win, wf_flush_listed(win, depth));
     return error ? error : order_memory(win, depth);
 }
