@@ -29,6 +29,10 @@ WEFT_API int weft_win_set_notify_value(weft_win *win, int index, int64_t value, 
 /* Waits until a counter is at least `least`. `value` may be null. */
 WEFT_API int weft_win_wait_notify_value(weft_win *win, int index, int64_t least, int64_t *value);
 
+/* Gives a request that completes once that is so. It is null if that is so already. */
+WEFT_API int weft_win_notify_threshold(weft_win *win, int index, int64_t least,
+                                       weft_request **request);
+
 /* In a passive epoch. A transfer of no bytes still notifies. */
 WEFT_API int weft_put_notify(weft_win *win, const void *origin, int64_t origin_count,
                              const weft_type *origin_type, int rank, int64_t disp,

@@ -3,7 +3,7 @@ MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/handles.c \
 	src/mpi/import.c src/mpi/import.h src/mpi/table.c src/mpi/table.h
 MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/communicators.c src/mpi/communicators.h \
-	src/mpi/creation.c src/mpi/creation.h \
+	src/mpi/bounds.h src/mpi/creation.c src/mpi/creation.h \
 	src/mpi/entries.h src/mpi/gpu.c src/mpi/gpu.h src/mpi/interfaces.c src/mpi/interfaces.h \
 	src/mpi/notify.c src/mpi/notify.h src/mpi/transfer.h src/mpi/waiting.c \
 	src/mpi/waiting.h src/mpi/window.c src/mpi/window.h
@@ -76,10 +76,11 @@ src_mpi_libweft_mpi_la_LIBADD = -ldl
 src_mpi_libweft_mpi_la_LDFLAGS = $(PMPI_LDFLAGS)
 
 lib_LTLIBRARIES += src/mpi/libweft-notify.la
-src_mpi_libweft_notify_la_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/entries.h src/mpi/run/notify.c
+src_mpi_libweft_notify_la_SOURCES = $(MPI_HOSTS_SOURCES) src/mpi/bounds.h src/mpi/entries.h \
+	src/mpi/run/notify.c
 src_mpi_libweft_notify_la_CPPFLAGS = $(MPI_SHARED_CPPFLAGS)
 src_mpi_libweft_notify_la_LIBADD = -ldl
-src_mpi_libweft_notify_la_LDFLAGS = -version-info 1:0:0 -no-undefined -shared
+src_mpi_libweft_notify_la_LDFLAGS = -version-info 2:0:1 -no-undefined -shared
 pkginclude_HEADERS += include/weft/mpi.h
 pkgconfig_DATA += weft-mpi.pc
 

@@ -160,8 +160,8 @@
     WF_BOTH_FORMS(Name, name, (WF_LIST parameters, int index), (WF_LIST arguments, index), X,      \
                   suffix)
 
-/* These are the calls of <weft/mpi.h>, named Weft_. Every front end defines them. */
-#define WF_NOTIFY_ENTRIES(X)                                                                       \
+/* These are the calls of <weft/mpi.h> that need a window of Weft's. */
+#define WF_COUNTER_ENTRIES(X)                                                                      \
     WF_VERBS(WF_NOTIFIED_FORMS, int, X, _notify)                                                   \
     WF_VERBS(WF_NOTIFIED_FORMS, MPI_Count, X, _notify_c)                                           \
     X(Win_set_num_notify, (MPI_Win handle, MPI_Info info, int count), (handle, info, count))       \
@@ -170,7 +170,16 @@
     X(Win_reset_notify_value, (MPI_Win handle, int index, MPI_Count *value),                       \
       (handle, index, value))                                                                      \
     X(Win_wait_notify_value, (MPI_Win handle, int index, MPI_Count least, MPI_Count *value),       \
-      (handle, index, least, value))
+      (handle, index, least, value))                                                               \
+    X(Win_notify_threshold, (MPI_Win handle, int index, MPI_Count least, MPI_Request *request),    \
+      (handle, index, least, request))
+
+/* These are all its calls, named Weft_. Every front end defines them. */
+#define WF_NOTIFY_ENTRIES(X)                                                                       \
+    WF_COUNTER_ENTRIES(X)                                                                          \
+    X(Win_get_attr, (MPI_Win handle, int keyval, void *value, int *flag),                          \
+      (handle, keyval, value, flag))                                                               \
+    X(Notification_error_class, (void), ())
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 

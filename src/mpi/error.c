@@ -1,5 +1,6 @@
 #include "error.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 /* The first is null when weft_last_error() has the cause. The second is null or follows that. */
@@ -62,4 +63,40 @@ void wf_mpi_explain(MPI_Errhandler handler)
 int wf_mpi_raise_result(struct wf_mpi_win *win, int result)
 {
     return wf_host_raise(win, wf_mpi_class_on(win->flavor, result));
+}
+
+/* To Open MPI 4 an added class is no error code, so what is raised is a code of that class. */
+static struct added {
+    int class, code;
+} notification;
+
+static struct added notification_error(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    struct added *const made = &notification;
+
+    pthread_mutex_lock(&mutex);
+    if (!made->code && WF_PMPI(Add_error_class)(&made->class) == MPI_SUCCESS &&
+        WF_PMPI(Add_error_code)(made->class, &made->code) == MPI_SUCCESS)
+        WF_PMPI(Add_error_string)(made->code, "invalid notification counter");
+    const struct added error = made->code > 0 ? *made : (struct added){MPI_ERR_ARG, MPI_ERR_ARG};
+    pthread_mutex_unlock(&mutex);
+    return error;
+}
+
+int wf_mpi_notification_class(void)
+{
+    return notification_error().class;
+}
+
+void wf_mpi_forget_classes(void)
+{
+    notification = (struct added){0};
+}
+
+int wf_mpi_raise_notified(struct wf_mpi_win *win, int result)
+{
+    const int error = wf_mpi_class_on(win->flavor, result);
+
+    return wf_host_raise(win, result == WEFT_ERR_ARG ? notification_error().code : error);
 }

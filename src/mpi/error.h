@@ -34,4 +34,16 @@ static inline int wf_mpi_return(struct wf_mpi_win *win, int result)
     return WF_LIKELY(result == WEFT_OK) ? MPI_SUCCESS : wf_mpi_raise_result(win, result);
 }
 
+/* This gives MPI 5.1's MPI_ERR_RMA_NOTIFICATION, which is added to the host at first use. */
+int wf_mpi_notification_class(void);
+void wf_mpi_forget_classes(void);
+
+WF_COLD int wf_mpi_raise_notified(struct wf_mpi_win *win, int result);
+
+/* This is wf_mpi_return() for a call in which only a counter's index can be WEFT_ERR_ARG. */
+static inline int wf_mpi_return_notified(struct wf_mpi_win *win, int result)
+{
+    return WF_LIKELY(result == WEFT_OK) ? MPI_SUCCESS : wf_mpi_raise_notified(win, result);
+}
+
 #endif

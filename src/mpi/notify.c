@@ -1,20 +1,30 @@
 /* The program calls those of <weft/mpi.h> directly, so no MPI checks arguments or raises errors. */
 #include "notify.h"
 
+#include "bounds.h"
+
+#include <stdlib.h>
+
 /* MPI_Count is as wide as int64_t, but need not be the same type. */
 WF_INLINE int give(struct wf_mpi_win *win, int result, const int64_t *found, MPI_Count *value)
 {
     if (result == WEFT_OK && value)
         *value = *found;
-    return wf_mpi_return(win, result);
+    return wf_mpi_return_notified(win, result);
+}
+
+static WF_COLD int refuse_output(struct wf_mpi_win *win)
+{
+    return wf_host_raise(win, wf_mpi_fail(MPI_ERR_ARG, "an output argument is null"));
 }
 
 int wf_mpi_notify_value(struct wf_mpi_win *win, int index, MPI_Count *value)
 {
     int64_t found = 0;
 
-    return give(win, weft_win_get_notify_value(win->weft, index, value ? &found : NULL), &found,
-                value);
+    if (!value)
+        return refuse_output(win);
+    return give(win, weft_win_get_notify_value(win->weft, index, &found), &found, value);
 }
 
 static int reset_value(struct wf_mpi_win *win, int index, MPI_Count *value)
@@ -29,6 +39,42 @@ static int await_value(struct wf_mpi_win *win, int index, MPI_Count least, MPI_C
     int64_t found = 0;
 
     return give(win, weft_win_wait_notify_value(win->weft, index, least, &found), &found, value);
+}
+
+int wf_mpi_notify_threshold(struct wf_mpi_win *win, int index, MPI_Count least,
+                            MPI_Request *request)
+{
+    weft_request *pending;
+
+    if (!request)
+        return refuse_output(win);
+
+    const int raised =
+        wf_mpi_return_notified(win, weft_win_notify_threshold(win->weft, index, least, &pending));
+    return raised ? raised : wf_host_request(win, pending, request);
+}
+
+/*
+ * The info may promise mpi_assert_same_num_notifications. Weft has no use for that: the step that
+ * makes the counters finds it out, and then keeps one number for all ranks.
+ */
+static int set_number(struct wf_mpi_win *win, int count)
+{
+    const int result = weft_win_set_num_notify(win->weft, count);
+
+    return wf_mpi_return(win, result == WEFT_ERR_LIMIT ? WEFT_ERR_ARG : result);
+}
+
+static const int *most_counters(struct wf_mpi_win *win)
+{
+    const char *text = wf_mpi_hint(win, "mpi_assert_max_num_notify");
+    const long long asserted = text ? strtoll(text, NULL, 10) : 0;
+    int unknown = 0;
+
+    atomic_compare_exchange_strong(&win->most_counters, &unknown,
+                                   asserted && asserted < WEFT_NOTIFY_MAX ? (int)asserted
+                                                                          : WEFT_NOTIFY_MAX);
+    return (const int *)&win->most_counters;
 }
 
 static WF_COLD int refuse_window(MPI_Win handle)
@@ -67,14 +113,13 @@ WF_NOTIFY_ENTRIES(DECLARE)
           WF_TRANSFER(win, WF_AS_##name, .notifies = true, .index = index))                        \
     ENTRY(R##name##suffix, (WF_LIST parameters, int index, MPI_Win handle, MPI_Request *request),  \
           request ? WF_REQUEST(win, request, WF_AS_##name, .notifies = true, .index = index)       \
-                  : wf_host_raise(win, wf_mpi_fail(MPI_ERR_ARG, "the request is null")))
+                  : refuse_output(win))
 
 WF_VERBS(TRANSFER, int, _notify)
 WF_VERBS(TRANSFER, MPI_Count, _notify_c)
 
-/* Weft knows no hints for counters, so it ignores the info. */
 ENTRY(Win_set_num_notify, (MPI_Win handle, MPI_Info info __attribute__((unused)), int count),
-      wf_mpi_return(win, weft_win_set_num_notify(win->weft, count)))
+      set_number(win, count))
 ENTRY(Win_get_num_notify, (MPI_Win handle, int rank, int *count),
       wf_mpi_return(win, weft_win_get_num_notify(win->weft, wf_mpi_rank(rank), count)))
 ENTRY(Win_get_notify_value, (MPI_Win handle, int index, MPI_Count *value),
@@ -83,3 +128,20 @@ ENTRY(Win_reset_notify_value, (MPI_Win handle, int index, MPI_Count *value),
       reset_value(win, index, value))
 ENTRY(Win_wait_notify_value, (MPI_Win handle, int index, MPI_Count least, MPI_Count *value),
       await_value(win, index, least, value))
+ENTRY(Win_notify_threshold, (MPI_Win handle, int index, MPI_Count least, MPI_Request *request),
+      wf_mpi_notify_threshold(win, index, least, request))
+
+int Weft_Win_get_attr(MPI_Win handle, int keyval, void *value, int *flag)
+{
+    struct wf_mpi_win *win = wf_host_window(handle);
+
+    if (handle != MPI_WIN_NULL &&
+        wf_bound_attribute(win ? most_counters(win) : NULL, keyval, value, flag))
+        return MPI_SUCCESS;
+    return wf_host_get_attr(handle, keyval, value, flag);
+}
+
+int Weft_Notification_error_class(void)
+{
+    return wf_mpi_notification_class();
+}

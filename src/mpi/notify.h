@@ -1,10 +1,13 @@
-/* Intel MPI's notified calls share this with those of <weft/mpi.h>. */
+/* Intel MPI's notified calls share these with those of <weft/mpi.h>. */
 #ifndef WF_MPI_NOTIFY_H
 #define WF_MPI_NOTIFY_H
 
 #include "transfer.h"
 
-/* This reads one of this rank's counters, and raises its error. */
+/* These read one of this rank's counters, or make a request that waits for it. They raise errors.
+ */
 int wf_mpi_notify_value(struct wf_mpi_win *win, int index, MPI_Count *value);
+int wf_mpi_notify_threshold(struct wf_mpi_win *win, int index, MPI_Count least,
+                            MPI_Request *request);
 
 #endif

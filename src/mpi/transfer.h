@@ -107,6 +107,13 @@ WF_INLINE int wf_mpi_issue(struct wf_mpi_win *win, struct wf_transfer t, struct 
 #undef IN_ITS_FORM
 }
 
+WF_INLINE int wf_mpi_carry_out(struct wf_mpi_win *win, struct wf_transfer t, struct wf_types types)
+{
+    const int result = wf_mpi_issue(win, t, types);
+
+    return t.notifies ? wf_mpi_return_notified(win, result) : wf_mpi_return(win, result);
+}
+
 /* With MPI_NO_OP, the origin's datatype may be anything. */
 WF_INLINE bool wf_mpi_ignores_origin(struct wf_transfer t)
 {
@@ -148,7 +155,7 @@ static __attribute__((noinline)) int wf_mpi_import_and_issue(struct wf_mpi_win *
         raised = wf_mpi_find(win, *t, t->result.count, t->result.type, &held, &types.result);
     t->target.rank = wf_mpi_rank(t->target.rank);
     if (!raised)
-        raised = wf_mpi_return(win, wf_mpi_issue(win, *t, types));
+        raised = wf_mpi_carry_out(win, *t, types);
     wf_mpi_release_held(&held);
     return raised;
 }
@@ -170,7 +177,7 @@ WF_INLINE int wf_mpi_transfer(struct wf_mpi_win *win, struct wf_transfer t)
     struct wf_types types;
 
     if (WF_LIKELY(t.target.rank >= 0) && wf_mpi_knows_types(t, &types))
-        return wf_mpi_return(win, wf_mpi_issue(win, t, types));
+        return wf_mpi_carry_out(win, t, types);
 
     /* Only this copy has its address taken, so the usual call keeps its arguments in registers. */
     struct wf_transfer copy = t;

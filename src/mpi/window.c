@@ -1,8 +1,19 @@
 #include "window.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SMALL_GROUP = 64 };
+
+const char *wf_mpi_hint(struct wf_mpi_win *win, const char *key)
+{
+    const char *name, *value;
+
+    for (int i = 0; (name = weft_win_hint(win->weft, i, &value)); i++)
+        if (strcmp(name, key) == 0)
+            return value;
+    return NULL;
+}
 
 static int asserts_of(int asserts)
 {

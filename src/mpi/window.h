@@ -12,6 +12,9 @@ static inline int wf_mpi_rank(int rank)
     return rank == WEFT_PROC_NULL ? MPI_PROC_NULL : rank;
 }
 
+/* This gives the value that a hint has, or null. */
+const char *wf_mpi_hint(struct wf_mpi_win *win, const char *key);
+
 /* These raise their errors. */
 int wf_mpi_fence(struct wf_mpi_win *win, int asserts);
 int wf_mpi_post(struct wf_mpi_win *win, MPI_Group group, int asserts);

@@ -138,6 +138,8 @@ ON_ALL(set_num_notify, (weft_win *win, int count), (win, count))
 ON_ALL(get_notify_value, (weft_win *win, int index, int64_t *value), (win, index, value))
 ON_ALL(wait_notify_value, (weft_win *win, int index, int64_t least, int64_t *value),
        (win, index, least, value))
+ON_ALL(notify_threshold, (weft_win *win, int index, int64_t least, weft_request **request),
+       (win, index, least, request))
 
 CREATION(create, (void *base, int64_t size, int64_t disp_unit, const char *const *hints),
          (base, size, disp_unit, hints), size)

@@ -22,7 +22,7 @@
     X(Win_flush) X(Win_flush_all) X(Win_flush_local) X(Win_flush_local_all) X(Win_sync)            \
     X(Win_create) X(Win_allocate) X(Win_allocate_shared) X(Win_create_dynamic) X(Win_free)         \
     X(Win_attach) X(Win_detach)                                                                    \
-    X(Win_set_num_notify) X(Win_get_notify_value) X(Win_wait_notify_value)
+    X(Win_set_num_notify) X(Win_get_notify_value) X(Win_wait_notify_value) X(Win_notify_threshold)
 
 #define WF_CALL_NUMBER(name) WF_CALL_##name,
 enum wf_profiled_call { WF_PROFILED_CALLS(WF_CALL_NUMBER) WF_PROFILED_CALL_COUNT };

@@ -73,6 +73,7 @@ win_sources = \
 	src/win/state/stats.h \
 	src/win/state/store.c \
 	src/win/state/target.c src/win/state/target.h \
+	src/win/state/thresholds.c \
 	src/win/state/update.c src/win/state/update.h \
 	src/win/state/window.c src/win/state/window.h \
 	src/win/sync/ahead.c \

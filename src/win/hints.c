@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum kind { FLAG, CHOICE, SET, BYTES, POWER_OF_TWO, COSTS, KINDS };
+enum kind { FLAG, CHOICE, SET, NUMBER, BYTES, POWER_OF_TWO, COSTS, KINDS };
 
 enum fixed {
     NEVER,
@@ -38,6 +38,7 @@ static const struct hint {
     {"alloc_shared_noncontig", FIELD(noncontiguous), FLAG, AT_CREATION, NULL},
     {"mpi_minimum_memory_alignment", FIELD(alignment), POWER_OF_TWO, AT_CREATION, NULL},
     {"mpi_accumulate_granularity", FIELD(granularity), BYTES, NEVER, NULL},
+    {"mpi_assert_max_num_notify", FIELD(most_counters), NUMBER, AT_CREATION, NULL},
     {"which_accumulate_ops", FIELD(which_ops), SET, WITH_NIC_ATOMICS,
      "replace|no_op|sum|prod|min|max|land|lor|lxor|band|bor|bxor|minloc|maxloc|cswap"},
     {"acc_single_intrinsic", FIELD(single_elements), FLAG, WITH_NIC_ATOMICS, NULL},
@@ -123,6 +124,8 @@ static const char *convert(const struct hint *hint, const char *text, int64_t *v
                    : "a power of two, up to 1 GiB";
     case KINDS:
         return parse_kinds(text, value) ? NULL : "a short list with commas from ";
+    case NUMBER:
+        return wf_parse_bytes(text, value) ? NULL : "a number, 0 or more";
     case BYTES:
     case COSTS:
         break;

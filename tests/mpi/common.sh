@@ -207,7 +207,10 @@ check_notified() {
         read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs weft-mpi)
     fi
     "$@" "$here"/{notified,check,rma/support}.c -o "$program" "${flags[@]}" -Wl,-rpath,"$libraries"
+    "$@" "$here/../../examples/mpi_pipeline.c" -o "$work/pipeline" "${flags[@]}" -Wl,-rpath,"$libraries"
     carried 3 "$program"
+    carried 3 "$work/pipeline"
+    says '^rank 2 of 3: 200 blocks, 0 numbers wrong$'
     ((hosts == 0)) || return 0
     WEFT_SHM=0 carried 2 "$program"
     refused '^weft: error: .*counter' 1 "$weft_run" "$program" fatal

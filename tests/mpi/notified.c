@@ -86,6 +86,7 @@ static void check_transfer(const struct window *w, int verb, int form, MPI_Datat
         [GET_ACCUMULATE] = {1, 20, 1, 1, (20 + rank) * sent},
     };
     MPI_Count value = -1;
+    MPI_Request request;
 
     trying("flavour %d, verb %d, form %d", w->flavor, verb, form);
     memcpy(cells, expected[GET], sizeof *expected);
@@ -94,11 +95,16 @@ static void check_transfer(const struct window *w, int verb, int form, MPI_Datat
     transfer(w, verb, form, next, apart, given, got);
     if (verb == GET || verb == GET_ACCUMULATE)
         CHECK(got[0] == 10 && got[1] == 20 + next);
-    if (form % 2)
+    if (form == LARGE_REQUEST) {
+        Weft_Win_notify_threshold(w->win, verb, form + 1, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        value = value_of(w->win, verb);
+    } else if (form == LARGE) {
         Weft_Win_wait_notify_value(w->win, verb, form + 1, &value);
-    else
+    } else {
         while ((value = value_of(w->win, verb)) <= form)
             sched_yield();
+    }
     CHECK(value == form + 1 && memcmp(cells, expected[verb], sizeof *expected) == 0);
 }
 
@@ -130,6 +136,105 @@ static void test_transfers(enum flavor flavor)
     close_window(&w);
 }
 
+static bool is_complete(MPI_Request *request)
+{
+    int done = -1;
+
+    MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    return done;
+}
+
+static void notify_next(MPI_Win win, int index)
+{
+    Weft_Put_notify(NULL, 0, MPI_INT, next, 0, 0, MPI_INT, index, win);
+}
+
+/* They mix with the MPI's own requests, and each completes by its own counter and number. */
+static void test_thresholds(void)
+{
+    enum { SOON, LATER, OTHER, RECEIVE, REQUESTS };
+    struct window w = open_window(ALLOCATED, sizeof(int));
+    MPI_Request requests[REQUESTS];
+    int index, got = -1;
+
+    Weft_Win_set_num_notify(w.win, MPI_INFO_NULL, 2);
+    Weft_Win_notify_threshold(w.win, 0, 0, &requests[SOON]);
+    CHECK(requests[SOON] != MPI_REQUEST_NULL && is_complete(&requests[SOON]));
+    Weft_Win_notify_threshold(w.win, 0, 2, &requests[LATER]);
+    Weft_Win_notify_threshold(w.win, 0, 1, &requests[SOON]);
+    Weft_Win_notify_threshold(w.win, 1, 1, &requests[OTHER]);
+    MPI_Irecv(&got, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, &requests[RECEIVE]);
+    MPI_Win_lock_all(0, w.win);
+    notify_next(w.win, 0);
+    MPI_Waitany(REQUESTS, requests, &index, MPI_STATUS_IGNORE);
+    CHECK(index == SOON && !is_complete(&requests[LATER]) && !is_complete(&requests[OTHER]));
+    barrier();
+    notify_next(w.win, 0);
+    notify_next(w.win, 1);
+    MPI_Send(&rank, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
+    MPI_Waitall(REQUESTS, requests, (MPI_Status[REQUESTS]){0});
+    CHECK(got == previous && value_of(w.win, 0) == 2 && value_of(w.win, 1) == 1);
+    MPI_Win_unlock_all(w.win);
+
+    /* One that can no longer be reached fails. The MPI may raise that on a communicator. */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    MPI_Win_set_errhandler(w.win, MPI_ERRORS_RETURN);
+    Weft_Win_notify_threshold(w.win, 1, 2, &requests[0]);
+    Weft_Win_set_num_notify(w.win, MPI_INFO_NULL, 1);
+    CHECK(MPI_Wait(&requests[0], MPI_STATUS_IGNORE) != MPI_SUCCESS);
+    Weft_Win_notify_threshold(w.win, 0, 1, &requests[0]);
+    close_window(&w);
+    CHECK(MPI_Wait(&requests[0], MPI_STATUS_IGNORE) != MPI_SUCCESS);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+}
+
+static void check_bounds(MPI_Win win, int most, MPI_Count largest)
+{
+    int *suggested, *upper, found[4] = {0};
+    MPI_Count *value;
+    MPI_Aint *size;
+
+    Weft_Win_get_attr(win, Weft_WIN_NOTIFICATION_NUM_SB, &suggested, &found[0]);
+    Weft_Win_get_attr(win, Weft_WIN_NOTIFICATION_NUM_UB, &upper, &found[1]);
+    Weft_Win_get_attr(win, Weft_WIN_NOTIFICATION_VALUE_UB, &value, &found[2]);
+    Weft_Win_get_attr(win, MPI_WIN_SIZE, &size, &found[3]);
+    CHECK(found[0] && found[1] && found[2] && found[3]);
+    CHECK(*suggested == most && *upper == most && *value == largest && *size == sizeof(int));
+}
+
+static void test_bounds(void)
+{
+    enum { MOST = 65536 };
+    struct window plain = open_window(CREATED, sizeof(int));
+    MPI_Info info;
+    MPI_Win win;
+    int *cell, count;
+
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_assert_max_num_notify", "8");
+    MPI_Info_set(info, "mpi_assert_same_num_notifications", "true");
+    MPI_Win_allocate(sizeof *cell, 1, info, MPI_COMM_WORLD, &cell, &win);
+    watch_errors(win);
+    CHECK(strcmp(hint_of(win, "mpi_assert_max_num_notify"), "8") == 0);
+    check_bounds(win, 8, INT64_MAX);
+    CHECK(Weft_Win_set_num_notify(win, info, 8) == MPI_SUCCESS);
+    REFUSED(Weft_Win_set_num_notify(win, MPI_INFO_NULL, rank ? 1 : 9), MPI_ERR_ARG);
+    Weft_Win_get_num_notify(win, next, &count);
+    CHECK(count == 8);
+    MPI_Win_free(&win);
+
+    watch_errors(plain.win);
+    CHECK(strcmp(hint_of(plain.win, "mpi_assert_max_num_notify"), "0") == 0);
+    MPI_Win_set_info(plain.win, info);
+    check_bounds(plain.win, MOST, INT64_MAX);
+    CHECK(Weft_Win_set_num_notify(plain.win, MPI_INFO_NULL, MOST) == MPI_SUCCESS);
+    REFUSED(Weft_Win_set_num_notify(plain.win, MPI_INFO_NULL, MOST + 1), MPI_ERR_ARG);
+    MPI_Info_free(&info);
+    close_window(&plain);
+}
+
 static void test_wrong_calls(void)
 {
     struct window w = open_window(CREATED, CELLS * sizeof(int));
@@ -137,18 +242,20 @@ static void test_wrong_calls(void)
     int v[CELLS + 1] = {1, 2, 3};
     MPI_Request request;
     MPI_Win win = w.win;
+    char text[MPI_MAX_ERROR_STRING];
     MPI_Count value;
 
     watch_errors(win);
     MPI_Type_vector(2, 1, 2, MPI_INT, &loose);
-    REFUSED(Weft_Win_get_notify_value(win, 0, &value), MPI_ERR_ARG);
+    REFUSED(Weft_Win_get_notify_value(win, 0, &value), Weft_ERR_RMA_NOTIFICATION);
     Weft_Win_set_num_notify(win, MPI_INFO_NULL, 1);
     REFUSED(Weft_Put_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, 0, win), MPI_ERR_RMA_SYNC);
     MPI_Win_lock_all(0, win);
     MPI_Get(v + 4, 1, twin, next, 0, 1, twin, win);
     MPI_Win_flush(next, win);
-    REFUSED(Weft_Put_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, 1, win), MPI_ERR_ARG);
-    REFUSED(Weft_Rget_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, -1, win, &request), MPI_ERR_ARG);
+    REFUSED(Weft_Put_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, 1, win), Weft_ERR_RMA_NOTIFICATION);
+    REFUSED(Weft_Rget_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, -1, win, &request),
+            Weft_ERR_RMA_NOTIFICATION);
     REFUSED(Weft_Rput_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, 0, win, NULL), MPI_ERR_ARG);
     REFUSED(Weft_Put_notify(v, 1, MPI_INT, ranks, 0, 1, MPI_INT, 0, win), MPI_ERR_RANK);
     REFUSED(Weft_Put_notify(v, -1, MPI_INT, next, 0, -1, MPI_INT, 0, win), MPI_ERR_COUNT);
@@ -159,8 +266,13 @@ static void test_wrong_calls(void)
     REFUSED(Weft_Accumulate_notify(v, 1, MPI_INT, next, 0, 1, MPI_INT, MPI_OP_NULL, 0, win),
             MPI_ERR_OP);
     REFUSED(Weft_Win_get_notify_value(win, 0, NULL), MPI_ERR_ARG);
-    REFUSED(Weft_Win_reset_notify_value(win, 1, &value), MPI_ERR_ARG);
-    REFUSED(Weft_Win_wait_notify_value(win, 1, 1, NULL), MPI_ERR_ARG);
+    REFUSED(Weft_Win_reset_notify_value(win, 1, &value), Weft_ERR_RMA_NOTIFICATION);
+    REFUSED(Weft_Win_wait_notify_value(win, 1, 1, NULL), Weft_ERR_RMA_NOTIFICATION);
+    REFUSED(Weft_Win_notify_threshold(win, 1, 1, &request), Weft_ERR_RMA_NOTIFICATION);
+    REFUSED(Weft_Win_notify_threshold(win, 0, 1, NULL), MPI_ERR_ARG);
+    CHECK(Weft_ERR_RMA_NOTIFICATION > MPI_ERR_LASTCODE);
+    MPI_Error_string(Weft_Win_get_notify_value(win, 1, &value), text, v + 4);
+    CHECK(strstr(text, "notification") && calls-- == 1);
     REFUSED(Weft_Win_get_num_notify(win, ranks, v), MPI_ERR_RANK);
     settle(&w);
     CHECK(memcmp(w.base, (int[CELLS]){0}, CELLS * sizeof(int)) == 0 && value_of(win, 0) == 0);
@@ -191,6 +303,7 @@ static void test_without_weft(void)
 
     MPI_Win_allocate_shared(sizeof *cell, 1, MPI_INFO_NULL, MPI_COMM_SELF, &cell, &win);
     watch_errors(win);
+    check_bounds(win, 0, 0);
     REFUSED(Weft_Win_set_num_notify(win, MPI_INFO_NULL, 1), MPI_ERR_UNSUPPORTED_OPERATION);
     REFUSED(Weft_Put_notify(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, 0, win),
             MPI_ERR_UNSUPPORTED_OPERATION);
@@ -207,6 +320,8 @@ int main(int argc, char **argv)
     if (argc == 1) {
         for (int flavor = 0; flavor < FLAVORS; flavor++)
             test_transfers(flavor);
+        test_thresholds();
+        test_bounds();
         test_wrong_calls();
     } else if (strcmp(argv[1], "fatal") == 0) {
         test_fatal();

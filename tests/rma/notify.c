@@ -39,14 +39,20 @@ static int64_t counter(const struct window *window, int index)
     return value;
 }
 
-/* By polling and by waiting, in turn. */
+/* By polling, by waiting and by a request, in turn. */
 static void await(const struct window *window, int index, int64_t wanted)
 {
+    weft_request *request;
     int64_t value = -1;
 
-    if (wanted % 2)
+    if (wanted % 3 == 1)
         OK(weft_win_wait_notify_value(window->win, index, wanted, &value));
-    while (value < wanted)
+    if (wanted % 3 == 2) {
+        OK(weft_win_notify_threshold(window->win, index, wanted, &request));
+        OK(weft_request_wait(&request));
+        value = counter(window, index);
+    }
+    while (wanted % 3 == 0 && value < wanted)
         value = counter(window, index);
     EQUAL(value, wanted);
 }
@@ -218,13 +224,16 @@ static void under_single_locks(void)
 static void *notify_next(void *opened)
 {
     const struct window *window = opened;
+    weft_request *request;
 
     for (int64_t i = scaled(200); i--;)
         OK(weft_accumulate_notify(window->win, &(int64_t){1}, 1, WEFT_INT64, next_rank(),
                                   cell_at(window, next_rank(), 0), 1, WEFT_INT64, WEFT_OP_SUM,
                                   DATA));
     OK(weft_win_flush_local(window->win, next_rank()));
-    OK(weft_win_wait_notify_value(window->win, DATA, 2 * scaled(200), NULL));
+    OK(weft_win_wait_notify_value(window->win, DATA, scaled(200), NULL));
+    OK(weft_win_notify_threshold(window->win, DATA, 2 * scaled(200), &request));
+    OK(weft_request_wait(&request));
     EQUAL(window->cells[0], 2 * scaled(200));
     return NULL;
 }
@@ -238,6 +247,59 @@ static void from_threads(void)
     notify_next(&window);
     EQUAL(pthread_join(thread, NULL), 0);
     close_locked(&window);
+}
+
+static bool is_complete(weft_request **request)
+{
+    int done = -1;
+
+    OK(weft_request_test(request, &done));
+    return done;
+}
+
+static void count_call(int result, void *calls)
+{
+    OK(result);
+    ++*(int *)calls;
+}
+
+static void thresholds_complete_or_fail(void)
+{
+    struct window window = open_locked(8, HINTS("mpi_assert_max_num_notify", "2"));
+    weft_request *first, *second, *hosted, *unreached;
+    weft_win *win = window.win;
+    int calls = 0;
+
+    OK(weft_win_notify_threshold(win, DATA, 0, &first));
+    CHECK(!first, "a threshold that is reached has a request");
+    OK(weft_win_notify_threshold(win, DATA, 2, &second));
+    OK(weft_win_notify_threshold(win, DATA, 1, &first));
+    OK(weft_win_notify_threshold(win, READY, 1, &unreached));
+    OK(weft_win_notify_threshold(win, DATA, 1, &hosted));
+    weft_request_notify(hosted, count_call, &calls);
+    EQUAL(is_complete(&first) + calls, 0);
+    barrier();
+
+    /* A reset does not hide what the counter had reached. */
+    OK(weft_put_notify(win, NULL, 0, WEFT_BYTE, next_rank(), 0, 0, WEFT_BYTE, DATA));
+    OK(weft_win_unlock_all(win));
+    barrier();
+    OK(weft_win_set_notify_value(win, DATA, 0, NULL));
+    EQUAL(is_complete(&first), true);
+    EQUAL(is_complete(&second), false);
+    EQUAL(calls, 1);
+    OK(weft_win_set_notify_value(win, DATA, 2, NULL));
+    EQUAL(is_complete(&second), true);
+
+    REFUSED(weft_win_set_num_notify(win, 3), WEFT_ERR_ARG, "mpi_assert_max_num_notify");
+    EQUAL(is_complete(&unreached), false);
+    OK(weft_win_set_num_notify(win, 1));
+    REFUSED(weft_request_wait(&unreached), WEFT_ERR_SYNC, "replaced");
+    REFUSED(weft_win_notify_threshold(win, 1, 1, &unreached), WEFT_ERR_ARG, "counter 1");
+    REFUSED(weft_win_notify_threshold(win, 0, 1, NULL), WEFT_ERR_ARG, "null");
+    OK(weft_win_notify_threshold(win, 0, 1, &unreached));
+    window_close(&window);
+    REFUSED(weft_request_wait(&unreached), WEFT_ERR_WIN, "freed");
 }
 
 static void ranks_have_their_own_numbers(void)
@@ -343,6 +405,7 @@ int main(int argc, char **argv)
         EACH_FLAVOR(each_counts_once),     EACH_FLAVOR(under_single_locks),
         EACH_FLAVOR(from_threads),         EACH_FLAVOR(ranks_have_their_own_numbers),
         EACH_FLAVOR(misuse_moves_nothing), EACH_FLAVOR(scattered_puts_keep_their_place),
+        ONCE(thresholds_complete_or_fail),
     };
 
     return run_tests(argc, argv, tests, COUNT(tests));

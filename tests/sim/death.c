@@ -47,7 +47,7 @@ static void need_victim(const struct stage *stage, enum need need, int victim, i
         LOST(error ? error : weft_win_wait(win));
         break;
     case NOTIFICATION:
-        LOST(weft_win_wait_notify_value(win, 0, 1, NULL));
+        LOST(draw(2) ? weft_win_wait_notify_value(win, 0, 1, NULL) : await_threshold(win, 0, 1));
         break;
     case ITS_LOCK:
         LOST(draw(3)

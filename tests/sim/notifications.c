@@ -7,6 +7,18 @@
 /* Each of the first records has the counter of its own number. */
 enum { PUTS = 3, OFFER = PUTS, OFFER_READY, COUNTERS };
 
+int await_threshold(weft_win *win, int counter, int64_t least)
+{
+    weft_request *request;
+    int done, error = weft_win_notify_threshold(win, counter, least, &request);
+
+    if (error || draw(2))
+        return error ? error : weft_request_wait(&request);
+    while (!(error = weft_request_test(&request, &done)) && !done)
+        actor_yield();
+    return error;
+}
+
 static void await(const struct stage *stage, int counter, int64_t least)
 {
     weft_win *win = stage->window.win;
@@ -14,11 +26,15 @@ static void await(const struct stage *stage, int counter, int64_t least)
     int error;
 
     /* A rank that only looks at a counter cannot learn of a death. */
-    if (draw(4) || setup.faults.death_after)
+    if (!draw(3)) {
+        OK(await_threshold(win, counter, least));
+        error = weft_win_get_notify_value(win, counter, &value);
+    } else if (draw(4) || setup.faults.death_after) {
         error = weft_win_wait_notify_value(win, counter, least, &value);
-    else
+    } else {
         while (!(error = weft_win_get_notify_value(win, counter, &value)) && value < least)
             actor_yield();
+    }
     OK(error);
     EQUAL(value, least);
 }

@@ -58,6 +58,9 @@ int64_t record_peek(const struct stage *stage, int rank, int index);
 void record_expect(const struct stage *stage, int index, int64_t value);
 void record_store(const struct stage *stage, int index, int64_t value);
 
+/* notifications.c. Waits for a counter by a request, and returns the first error. */
+int await_threshold(weft_win *win, int counter, int64_t least);
+
 void play_model(struct scene *scene);
 void play_epochs(struct scene *scene);
 void play_notifications(struct scene *scene);

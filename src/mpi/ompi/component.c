@@ -136,6 +136,7 @@ static void leave(void)
 static int finalize(void)
 {
     wf_osc_finalize_fallback();
+    wf_mpi_forget_classes();
     if (started) {
         opal_progress_unregister(weft_progress);
         weft_finalize();

@@ -24,6 +24,7 @@ struct wf_mpi_win {
     MPI_Group group;
     ompi_win_t *handle;
     int flavor;
+    atomic_int most_counters; /* 0 until the program asks */
 };
 
 /* This has all of a window's calls except osc_free. */
@@ -44,6 +45,8 @@ static inline int wf_host_conclude(struct wf_mpi_win *win, int raised)
         PMPI_Win_call_errhandler(win->handle, raised);
     return raised;
 }
+
+#define wf_host_get_attr PMPI_Win_get_attr
 
 /* This hands `pending` over to a new MPI request, and raises its error. */
 int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);

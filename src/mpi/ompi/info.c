@@ -1,6 +1,7 @@
 /* Open MPI keeps a window's info itself, and tells those who subscribe to a key of changes. */
 #include "creation.h"
 #include "osc.h"
+#include "window.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -39,16 +40,6 @@ const char **wf_osc_hints(opal_info_t *info)
     return hints;
 }
 
-static const char *value_of(weft_win *win, const char *key)
-{
-    const char *name, *value;
-
-    for (int i = 0; (name = weft_win_hint(win, i, &value)); i++)
-        if (strcmp(name, key) == 0)
-            return value;
-    return NULL;
-}
-
 /* Subscribing calls change() for each value, and looking them all up would dominate a creation. */
 static _Thread_local bool subscribing;
 
@@ -57,12 +48,12 @@ static text *change(opal_infosubscriber_t *object, text *key, text *wanted)
     if (subscribing)
         return wanted;
 
-    weft_win *win = wf_osc_win((ompi_win_t *)object)->weft;
-    const char *value = value_of(win, key);
+    struct wf_mpi_win *win = wf_osc_win((ompi_win_t *)object);
+    const char *value = wf_mpi_hint(win, key);
 
     if (value && strcmp(value, wanted) != 0)
-        wf_mpi_set_hint(wf_osc_win((ompi_win_t *)object), key, wanted);
-    return (text *)value_of(win, key);
+        wf_mpi_set_hint(win, key, wanted);
+    return (text *)wf_mpi_hint(win, key);
 }
 
 /*

@@ -21,6 +21,7 @@ struct wf_mpi_win {
     void *base;
     MPI_Aint size;
     int disp_unit, flavor, model, ranks;
+    atomic_int most_counters; /* 0 until the program asks */
     int64_t order;
     struct wf_mpi_win *next; /* among the live windows, by falling order */
     char name[MPI_MAX_OBJECT_NAME];
@@ -43,6 +44,9 @@ static inline int wf_host_conclude(struct wf_mpi_win *win, int raised)
     (void)win;
     return raised;
 }
+
+/* This is MPI_Win_get_attr(), for any window. */
+int wf_host_get_attr(MPI_Win handle, int keyval, void *value, int *flag);
 
 /* This hands `pending` over to a new MPI request, and raises its error. */
 int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *request);

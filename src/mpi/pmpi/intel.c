@@ -22,8 +22,10 @@ WF_EXTENSION_ENTRY(Win_get_notify, (MPI_Win handle, int index, MPI_Count *value)
                    (handle, index, value), wf_mpi_notify_value(win, index, value))
 WF_EXTENSION_ENTRY(Win_set_notify, (MPI_Win handle, int index, MPI_Count value),
                    (handle, index, value),
-                   wf_mpi_return(win, weft_win_set_notify_value(win->weft, index, value, NULL)))
+                   wf_mpi_return_notified(win,
+                                          weft_win_set_notify_value(win->weft, index, value, NULL)))
 WF_EXTENSION_ENTRY(Win_get_notify_request,
                    (MPI_Win handle, int index, MPI_Count least, MPI_Request *request),
-                   (handle, index, least, request), wf_pmpi_watch(win, index, least, request))
+                   (handle, index, least, request),
+                   wf_mpi_notify_threshold(win, index, least, request))
 #endif

@@ -30,9 +30,6 @@ int wf_pmpi_mark_stand_in(struct wf_mpi_win *win);
 /* This makes a request that never completes by itself. */
 int wf_pmpi_idle_request(MPI_Request *request);
 
-/* This makes a request that completes when a local counter reaches `least`. It raises its error. */
-int wf_pmpi_watch(struct wf_mpi_win *win, int index, int64_t least, MPI_Request *handle);
-
 /* This copies the keys and values into one block to free(). It gives an MPI error class. */
 int wf_pmpi_hints(MPI_Info info, const char ***hints);
 

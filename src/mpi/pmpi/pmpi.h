@@ -24,6 +24,9 @@
 /* Weft makes these calls and does not take them over. Each is X(name, (parameters)). */
 #define WF_HOST_CALLS(X)                                                                           \
     X(Abort, (MPI_Comm, int))                                                                      \
+    X(Add_error_class, (int *))                                                                    \
+    X(Add_error_code, (int, int *))                                                                \
+    X(Add_error_string, (int, const char *))                                                       \
     X(Comm_call_errhandler, (MPI_Comm, int))                                                       \
     X(Comm_create_group, (MPI_Comm, MPI_Group, int, MPI_Comm *))                                   \
     X(Comm_create_keyval, (int (*)(MPI_Comm, int, void *, void *, void *, int *),                  \

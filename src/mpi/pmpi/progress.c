@@ -190,6 +190,7 @@ static void after_shutdown(void)
         wf_pmpi_forget_types();
         wf_pmpi_forget_stand_ins();
     }
+    wf_mpi_forget_classes();
     started = finalizing = false;
     windows = 0;
     pthread_mutex_unlock(&mutex);

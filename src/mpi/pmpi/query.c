@@ -43,9 +43,14 @@ static bool answer(struct wf_mpi_win *win, int keyval, enum language language, v
     (answer(wf_table_get(&wf_windows, handle), keyval, language, value, flag) ? MPI_SUCCESS        \
                                                                               : (host_call))
 
-WF_ENTRY(Win_get_attr, (MPI_Win handle, int keyval, void *value, int *flag))
+int wf_host_get_attr(MPI_Win handle, int keyval, void *value, int *flag)
 {
     return ATTRIBUTE(C, WF_PMPI(Win_get_attr)(handle, keyval, value, flag));
+}
+
+WF_ENTRY(Win_get_attr, (MPI_Win handle, int keyval, void *value, int *flag))
+{
+    return wf_host_get_attr(handle, keyval, value, flag);
 }
 
 static _Atomic int own_keyval = MPI_KEYVAL_INVALID;

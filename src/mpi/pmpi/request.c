@@ -4,7 +4,6 @@
  */
 #include "parts.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -14,18 +13,7 @@ struct request {
     _Atomic int owners; /* the host, and Weft until the operation is complete */
 };
 
-/* This request waits for a notification counter. */
-struct watch {
-    struct request request; /* first, as it is freed through this */
-    MPI_Win window;
-    int index;
-    int64_t least;
-    struct watch *next;
-};
-
 static _Atomic size_t pending_count;
-static struct watch *_Atomic watches;
-static pthread_mutex_t watch_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* In query() and release(), `state` is null for a request that carries no operation. */
 static int query(void *state, MPI_Status *status)
@@ -72,10 +60,10 @@ int wf_pmpi_idle_request(MPI_Request *request)
     return WF_PMPI(Grequest_start)(query, release, cancel, NULL, request);
 }
 
-/* This gives a new pending request at the start of a block of `size` bytes, or null. */
-static void *start(size_t size, MPI_Request *handle)
+/* This gives a new pending request, or null. */
+static struct request *start(MPI_Request *handle)
 {
-    struct request *request = malloc(size);
+    struct request *request = malloc(sizeof *request);
 
     if (!request)
         return NULL;
@@ -91,7 +79,7 @@ static void *start(size_t size, MPI_Request *handle)
 
 int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *handle)
 {
-    struct request *request = pending ? start(sizeof *request, handle) : NULL;
+    struct request *request = pending ? start(handle) : NULL;
 
     if (request) {
         request->flavor = win->flavor;
@@ -106,53 +94,6 @@ int wf_host_request(struct wf_mpi_win *win, weft_request *pending, MPI_Request *
     return error ? error : WF_PMPI(Grequest_complete)(*handle);
 }
 
-int wf_pmpi_watch(struct wf_mpi_win *win, int index, int64_t least, MPI_Request *handle)
-{
-    int64_t value;
-    int result = weft_win_get_notify_value(win->weft, index, handle ? &value : NULL);
-
-    if (result != WEFT_OK || !handle)
-        return wf_mpi_return(win, result);
-    if (value >= least)
-        return wf_host_request(win, NULL, handle);
-
-    struct watch *watch = start(sizeof *watch, handle);
-    if (!watch)
-        return wf_host_raise(win, wf_mpi_fail(MPI_ERR_NO_MEM, "out of memory for a request"));
-    watch->window = win->handle;
-    watch->index = index;
-    watch->least = least;
-    pthread_mutex_lock(&watch_mutex);
-    watch->next = watches;
-    watches = watch;
-    pthread_mutex_unlock(&watch_mutex);
-    return MPI_SUCCESS;
-}
-
-/* A request whose counter or window is gone completes with Weft's error for that. */
-static void check_watches(void)
-{
-    struct watch *left = NULL;
-
-    if (!watches || pthread_mutex_trylock(&watch_mutex) != 0)
-        return;
-    for (struct watch *watch = watches, *next; watch; watch = next) {
-        struct wf_mpi_win *win = wf_host_window(watch->window);
-        int64_t value = 0;
-        int result = weft_win_get_notify_value(win ? win->weft : NULL, watch->index, &value);
-
-        next = watch->next;
-        if (result != WEFT_OK || value >= watch->least) {
-            complete(result, watch);
-        } else {
-            watch->next = left;
-            left = watch;
-        }
-    }
-    watches = left;
-    pthread_mutex_unlock(&watch_mutex);
-}
-
 static void advance(void)
 {
     enum { IDLE_POLLS_PER_YIELD = 64 }; /* the target may share this core */
@@ -162,7 +103,6 @@ static void advance(void)
         idle_polls = 0;
     else if (++idle_polls % IDLE_POLLS_PER_YIELD == 0)
         sched_yield();
-    check_watches();
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own */

@@ -7,6 +7,13 @@
 
 #include <string.h>
 
+static void end_thresholds(weft_win *win)
+{
+    if (win->counters)
+        wf_thresholds_fail(win->counters, WEFT_ERR_WIN,
+                           "the window was freed before its counter reached the threshold");
+}
+
 void wf_window_destroy(weft_win *win)
 {
     struct wf_context *context = win->context;
@@ -14,6 +21,7 @@ void wf_window_destroy(weft_win *win)
     wf_enter(&context->worker, (struct wf_call){"Win_free", win});
     if (win->id)
         wf_map_remove(&context->windows, win->id);
+    end_thresholds(win);
     wf_window_quiesce(win);
     wf_streams_revoke(win);
     if (win->locks && win->locks->ops->drop)
@@ -117,6 +125,9 @@ int weft_win_free(weft_win *win)
     win->barrier.is_last = true;
     if ((error = wf_barrier(win, WF_BARRIER_LAST, NULL, NULL)))
         await_survivors(win);
+    if (win->counters)
+        wf_thresholds_settle(win->counters);
+    end_thresholds(win);
     error = wf_call_end(win, error ? error : wf_window_take_fault(win));
     if (win->locks && win->locks->annex)
         wf_window_destroy(win->locks->annex);

@@ -92,6 +92,7 @@ static int open_context(struct wf_instance *instance, size_t index)
     context->pendings.object_size = sizeof(struct wf_pending);
     context->requests.object_size = sizeof(weft_request);
     wf_list_init(&context->tasks);
+    wf_list_init(&context->watches);
     wf_list_init(&context->rosters);
     wf_list_init(&context->watched);
     wf_list_init(&context->due);

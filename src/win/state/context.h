@@ -14,8 +14,9 @@ struct wf_context {
     struct wf_instance *instance;
     struct wf_map windows, groups;
     struct wf_list tasks;
-    struct wf_list rosters;        /* create/roster.c */
-    struct wf_leases *leases;      /* scheme/lease.c */
+    struct wf_list watches;   /* tasks for the program's progress alone, so the helper sleeps */
+    struct wf_list rosters;   /* create/roster.c */
+    struct wf_leases *leases; /* scheme/lease.c */
     _Atomic int64_t staging_bytes; /* that win/stage.c has allocated */
 
     struct wf_pool pendings, requests;

@@ -10,13 +10,35 @@ struct wf_counter {
 };
 
 struct wf_counters {
-    weft_win *annex;
+    weft_win *win, *annex;
 
     /* The wait that a loop of weft_win_get_notify_value() amounts to, and what it last saw. */
     struct wf_wait wait;
     int64_t value;
     int index;
+
+    /* The requests that wait for a counter, oldest first. A NIC that adds to one wakes nobody. */
+    struct wf_list thresholds;
+    struct wf_task watch;          /* among the context's `watches` while there are any */
+    struct wf_wait threshold_wait; /* since the last that completed */
 };
+
+static inline struct wf_counter *wf_own_counter(const struct wf_counters *counters, int index)
+{
+    return (struct wf_counter *)(void *)counters->annex->base + index;
+}
+
+static inline int64_t wf_counter_value(const struct wf_counter *counter)
+{
+    return (int64_t)(atomic_load(&counter->by_cpu) + atomic_load(&counter->by_nic));
+}
+
+/* With the worker's lock. The first completes those that are reached, and returns how many. */
+int wf_thresholds_settle(struct wf_counters *counters);
+void wf_thresholds_fail(struct wf_counters *counters, int error, const char *cause);
+
+/* Completes those that a value reaches, which the counter may no longer have. */
+void wf_thresholds_pass(struct wf_counters *counters, int index, int64_t value);
 
 static inline int wf_counters_at(const weft_win *win, int rank)
 {

@@ -17,7 +17,7 @@ enum { WF_HOST_KINDS = 3, WF_KINDS_TEXT = 96 };
 
 struct wf_hints {
     int64_t no_locks, ordering, same_op, same_size, same_unit, noncontiguous, alignment;
-    int64_t granularity, which_ops, single_elements;
+    int64_t granularity, which_ops, single_elements, most_counters;
     int64_t path, worker, target_cpu, gpu;
     bool nobody_locks; /* Every rank gave no_locks. */
     bool nic_relies;   /* The NIC has some atomics, so the promises that allow that must stand. */

@@ -26,8 +26,15 @@ static int progress(struct wf_context *context, bool in_wait)
     events = wf_poll(worker, false);
     if (WF_UNLIKELY(!wf_list_empty(&context->watched)))
         wf_pending_watch(context);
-    if (!wf_list_empty(&context->due) && !in_wait && !waits_in_host)
-        return events + wf_request_leave_and_notify(context);
+    if (!in_wait && !waits_in_host) {
+        WF_LIST_EACH (link, &context->watches) {
+            struct wf_task *watch = WF_CONTAINER(link, struct wf_task, link);
+
+            events += watch->run(watch);
+        }
+        if (!wf_list_empty(&context->due))
+            return events + wf_request_leave_and_notify(context);
+    }
     wf_leave(worker);
     return events;
 }

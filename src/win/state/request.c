@@ -103,6 +103,10 @@ static int finish(weft_request **request, bool block, int *done)
     while (block && !is_over(*request)) {
         struct wf_peer *peer = (*request)->peer;
 
+        if ((*request)->wait_turn) {
+            (*request)->wait_turn(*request, &wait);
+            continue;
+        }
         wait.awaited = 1 + peer->contact->world_rank;
         wait.cheaply = peer->cheap_poll && !peer->posts;
         if (wf_wait_turn(worker, &wait)) {

@@ -1,4 +1,4 @@
-/* The handles that the request forms of the transfers return. */
+/* The handles that the request forms of the transfers return, and those of thresholds. */
 #ifndef WF_WIN_STATE_REQUEST_H
 #define WF_WIN_STATE_REQUEST_H
 
@@ -7,7 +7,7 @@
 #include <weft/rma.h>
 
 struct weft_request {
-    struct wf_list link; /* in the context's `due` */
+    struct wf_list link; /* in the context's `due`, or before that in its counters' `thresholds` */
     struct wf_peer *peer;
     uint64_t window;
     bool complete, given_up;
@@ -15,6 +15,11 @@ struct weft_request {
     char *cause; /* null if the error is the peer's */
     void (*done)(int result, void *context);
     void *context;
+
+    /* Only for a threshold, whose peer is this rank itself. */
+    void (*wait_turn)(weft_request *request, struct wf_wait *wait);
+    int64_t least;
+    int counter;
 };
 
 /* All with the worker's lock. Null if memory is out. */
