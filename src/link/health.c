@@ -17,6 +17,19 @@ int64_t wf_health_period(const struct wf_worker *worker)
                   WF_MILLISECOND);
 }
 
+int64_t wf_health_interval(const struct wf_worker *worker, int64_t age)
+{
+    const int64_t period = wf_health_period(worker);
+
+    return wf_max(period, an_eighth(wf_min(age / 8, 16 * period), worker->settings->timeout));
+}
+
+void wf_health_ping(struct wf_peer *peer)
+{
+    peer->out.ping_due = true;
+    wf_link_attend(peer);
+}
+
 void wf_health_reassure(struct wf_peer *peer)
 {
     int64_t now = wf_clock(peer->worker);
@@ -153,7 +166,7 @@ static bool ping_is_due(const struct wf_peer *peer)
            (peer->port->endpoint->traits.over_sockets && checks % 8 == 0);
 }
 
-void wf_health_check(struct wf_peer *peer)
+void wf_health_check_every(struct wf_peer *peer, int64_t interval)
 {
     struct wf_health *health = &peer->health;
     const int64_t now = wf_clock(peer->worker), period = wf_health_period(peer->worker),
@@ -174,11 +187,14 @@ void wf_health_check(struct wf_peer *peer)
     if (is_cut_off(peer))
         wf_peer_fail(peer, WEFT_ERR_PEER, "the connection to it has broken");
     /* Time in which this process was stopped, or not listening, does not count. */
-    measure_silence(peer, wf_min(elapsed, 2 * period));
+    measure_silence(peer, wf_min(elapsed, 2 * interval));
     judge_silence(peer);
-    if (!peer->error && ping_is_due(peer)) {
-        peer->out.ping_due = true;
-        wf_link_attend(peer);
-    }
+    if (!peer->error && ping_is_due(peer))
+        wf_health_ping(peer);
     health->silent_checks++;
+}
+
+void wf_health_check(struct wf_peer *peer)
+{
+    wf_health_check_every(peer, wf_health_period(peer->worker));
 }

@@ -139,6 +139,19 @@ bool wf_contact_has_ended(const struct wf_worker *worker, const struct wf_contac
 /* Call once a period while waiting for `peer`. Fails it if it is dead. */
 void wf_health_check(struct wf_peer *peer);
 
+/* The same for a caller that backs off. The first gives the interval for a wait of that age. */
+int64_t wf_health_interval(const struct wf_worker *worker, int64_t age);
+void wf_health_check_every(struct wf_peer *peer, int64_t interval);
+
+/* Whether it spoke between the last two checks. */
+static inline bool wf_health_has_answered(const struct wf_peer *peer)
+{
+    return peer->health.silent_checks <= 1;
+}
+
+/* Has the next poll ask `peer` for a sign of life. */
+void wf_health_ping(struct wf_peer *peer);
+
 /* Tells `peer` unasked that this rank lives, unless it was told so within a period. */
 void wf_health_reassure(struct wf_peer *peer);
 

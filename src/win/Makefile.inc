@@ -48,6 +48,7 @@ win_sources = \
 	src/win/scheme/lock_nic.c \
 	src/win/scheme/lock_owner.c \
 	src/win/scheme/locks.h \
+	src/win/scheme/roll_call.c \
 	src/win/scheme/scheme.h \
 	src/win/serve/dispatch.c \
 	src/win/serve/early.c \

@@ -80,6 +80,7 @@ int weft_win_set_num_notify(weft_win *win, int count)
     if (error)
         return error;
     wf_call_begin(win, "Win_set_num_notify");
+    wf_ring_connect(win);
     own_error = wf_call_end(win, wf_check_no_epoch(win, "set the number of counters"));
     if (!own_error)
         own_error = check_count(win, count);

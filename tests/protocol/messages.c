@@ -360,6 +360,8 @@ static void wrong_replies_locks_and_signals(void **state)
     is_refused("a leader that this rank is not");
     add_short(ON_CREATED(SIGNAL, .op = WF_SIGNAL_HERE), 3);
     is_refused("means nothing");
+    add_short(ON_CREATED(SIGNAL, .op = WF_SIGNAL_ROLL_CALL), -1);
+    is_refused("means nothing");
     add_short(RECORD(EVICT, .slot = 1), 0);
     is_refused("never sent");
     add_long(ON_DYNAMIC(DETACHED), 0, 0, 0, 8);

@@ -31,6 +31,7 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/process.c \
 	tests/sim/programs.c tests/sim/programs.h \
 	tests/sim/regions.c \
+	tests/sim/roll_call.c \
 	tests/sim/scene.c tests/sim/scene.h \
 	tests/sim/seed.c \
 	tests/sim/segment.c \

@@ -74,8 +74,9 @@ void play_readers_meet(struct scene *scene);
 void play_newcomer(struct scene *scene);
 void play_stopped(struct scene *scene);
 
-/* Nothing can follow this one. */
+/* Nothing can follow either of these. */
 void play_death(struct scene *scene);
+void play_lone_waiter(struct scene *scene);
 
 /* seed.c. Draws a job, its faults and its scenes, and runs it. */
 void run_seed(uint64_t seed);

@@ -98,10 +98,11 @@ static void draw_scene(struct scene *scene, bool is_last)
         {.name = "readers", .play = play_readers_meet},
         {.name = "stopped", .play = play_stopped},
         {.name = "death", .play = play_death},
+        {.name = "lone waiter", .play = play_lone_waiter},
     };
     const char **hint = scene->hints;
 
-    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 3 : !is_last))];
+    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 4 : 2 * !is_last))];
     scene->seed = draw_bits();
     scene->flavor = (enum flavor)draw(setup.per_host >= setup.ranks ? FLAVORS : SHARED);
     scene->length = draw(2) ? 1 : draw_scale(draw(8) ? 64 : 1024);

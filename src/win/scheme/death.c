@@ -52,18 +52,6 @@ int wf_check_ranks(weft_win *win, const int *ranks, int count)
     return WEFT_OK;
 }
 
-int wf_check_anyone(weft_win *win, const struct wf_wait *wait)
-{
-    enum { AT_ONCE = 16, CHECKS_EACH = 8 };
-    const int64_t first = win->rank + 1 + (int64_t)(wait->checks / CHECKS_EACH) * AT_ONCE;
-    int ranks[AT_ONCE], count = (int)wf_min(win->ranks, AT_ONCE);
-    const int dead = atomic_load(&win->control->dead);
-
-    for (int i = 0; i < count; i++)
-        ranks[i] = (int)((first + i) % win->ranks);
-    return dead ? wf_fail_death(win, dead) : wf_check_ranks(win, ranks, count);
-}
-
 int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count)
 {
     struct wf_worker *worker = wf_worker_of(win);

@@ -63,13 +63,21 @@ void wf_note_if_dead(atomic_int *dead, struct wf_peer *peer);
 /* Checks on those ranks, and fails if one is dead. */
 int wf_check_ranks(weft_win *win, const int *ranks, int count);
 
-/* For a wait that is due, and that any rank could end: checks on a few, for a while each. */
-int wf_check_anyone(weft_win *win, const struct wf_wait *wait);
-
 /* The error for a death that was recorded. Passes the news on. */
 int wf_fail_death(weft_win *win, int dead);
 
 /* One turn of a wait for some ranks: an error if one is dead, WF_AGAIN if it is time to tell. */
 int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count);
+
+/* roll_call.c. For a wait that is due, and that any rank could end: fails once a death is known. */
+int wf_check_anyone(weft_win *win, const struct wf_wait *wait);
+
+/* Makes the connections that such waits use, so that they need not. */
+void wf_ring_connect(weft_win *win);
+
+int wf_roll_call_serve(weft_win *win, int64_t value);
+
+/* Passes a recorded death on to those who have called the roll, if anybody has. */
+void wf_ring_spread_death(weft_win *win);
 
 #endif

@@ -98,9 +98,10 @@ enum wf_signal {
     WF_SIGNAL_AHEAD, /* My operations and complete that follow may have overtaken your post. */
 
     /* Nobody waits to send the rest. */
-    WF_SIGNAL_DEAD,  /* `value` is 1 + the job's rank of a dead member. */
-    WF_SIGNAL_WHERE, /* Have you reached barrier number `value`? */
-    WF_SIGNAL_HERE,  /* The answer: 1 + the rank that I wait for in it, or 0 for no. */
+    WF_SIGNAL_DEAD,      /* `value` is 1 + the job's rank of a dead member. */
+    WF_SIGNAL_WHERE,     /* Have you reached barrier number `value`? */
+    WF_SIGNAL_HERE,      /* The answer: 1 + the rank that I wait for in it, or 0 for no. */
+    WF_SIGNAL_ROLL_CALL, /* Check on the next rank, as scheme/roll_call.c says. */
     WF_SIGNALS,
 };
 

@@ -76,6 +76,12 @@ struct wf_barrier {
     struct iovec gathered; /* where the records of an allgather go */
 };
 
+struct wf_roll_call {
+    int64_t passed[2]; /* when one last went on from here, in each direction */
+    unsigned looks;
+    bool told_of_death;
+};
+
 /* The handlers' use of this rank's memory. */
 struct wf_service {
     struct wf_list streams; /* replies that have yet to read it */
@@ -123,6 +129,7 @@ struct weft_win {
     struct wf_locks *locks;
     struct wf_atomic_scheme *atomics;
     struct wf_barrier barrier;
+    struct wf_roll_call roll_call;
     struct wf_pscw *pscw;
     struct wf_counters *counters;
     struct wf_regions *regions;

@@ -76,8 +76,11 @@ int wf_signal_serve(weft_win *win, struct wf_peer *peer, const struct wf_short *
 
     if (signal == WF_SIGNAL_DEAD) {
         wf_record_death(&win->control->dead, (int)message->value);
+        wf_ring_spread_death(win);
         return WEFT_OK;
     }
+    if (signal == WF_SIGNAL_ROLL_CALL)
+        return wf_roll_call_serve(win, message->value);
     if (signal == WF_SIGNAL_WHERE || signal == WF_SIGNAL_HERE)
         return wf_barrier_serve(win, peer, signal, message->value);
     if (signal >= WF_SIGNALS || message->value < 0 || message->value >= win->ranks)
