@@ -50,6 +50,8 @@ WEFT_API int weft_progress(void);
 /* Collective: all processes that PMIx started, or this one alone. Free it like any other team. */
 WEFT_API int weft_team_world(weft_team **team);
 
+typedef void weft_team_take(int rank, const void *record, void *state);
+
 /* A team whose collectives a host supplies. */
 struct weft_team_ops {
     size_t struct_size;
@@ -61,6 +63,12 @@ struct weft_team_ops {
     int has_fallback;
     /* Optional. Replaces each value with the largest that any rank has. Returns 0 on success. */
     int (*allreduce_max)(int64_t *values, size_t count, void *context);
+    /*
+     * Optional. An allgather that hands each rank's record to `take`, in any order, unless that is
+     * null. With `node_only` it may leave out the ranks of other nodes. Returns 0 on success.
+     */
+    int (*share)(const void *mine, size_t bytes, int node_only, weft_team_take *take, void *state,
+                 void *context);
 };
 
 /* Local. */

@@ -7,7 +7,7 @@
 
 #include <weft/team.h>
 
-/* Fills in the world's rank, size and allgather. The allgather calls `idle` while it waits. */
+/* Fills in the world's rank, size and collectives, which call `idle` while they wait. */
 int wf_boot_world(void (*idle)(void), struct weft_team_ops *world);
 void wf_boot_close(void);
 

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW_RANKS = 64 };
+
 static struct {
     bool started;
     pmix_proc_t self;
@@ -52,32 +54,53 @@ static void free_value(pmix_value_t *value)
 {
     if (value->type == PMIX_BYTE_OBJECT)
         free(value->data.bo.bytes);
+    else if (value->type == PMIX_STRING)
+        free(value->data.string);
     free(value);
+}
+
+static int look_up(uint32_t rank, const char *key, size_t bytes, pmix_value_t **value)
+{
+    pmix_proc_t from = job.self;
+    pmix_status_t status;
+
+    from.rank = rank;
+    status = PMIx_Get(&from, key, NULL, 0, value);
+    if (status != PMIX_SUCCESS)
+        return fail("PMIx_Get", status);
+    if ((*value)->type == PMIX_BYTE_OBJECT && (*value)->data.bo.size == bytes)
+        return WEFT_OK;
+    free_value(*value);
+    return wf_fail(WEFT_ERR_PEER, "rank %u runs another version of Weft", rank);
 }
 
 static int fetch(uint32_t rank, const char *key, void *to, size_t bytes)
 {
-    pmix_proc_t from = job.self;
     pmix_value_t *value;
-    pmix_status_t status;
-    bool fits;
+    const int error = look_up(rank, key, bytes, &value);
 
-    from.rank = rank;
-    status = PMIx_Get(&from, key, NULL, 0, &value);
-    if (status != PMIX_SUCCESS)
-        return fail("PMIx_Get", status);
-    fits = value->type == PMIX_BYTE_OBJECT && value->data.bo.size == bytes;
-    if (fits)
-        memcpy(to, value->data.bo.bytes, bytes);
+    if (error)
+        return error;
+    memcpy(to, value->data.bo.bytes, bytes);
     free_value(value);
-    return fits ? WEFT_OK : wf_fail(WEFT_ERR_PEER, "rank %u runs another version of Weft", rank);
+    return WEFT_OK;
+}
+
+/* Collective. Afterwards any rank can fetch what those with `bytes` have given, by that key. */
+static int publish(const void *mine, size_t bytes, pmix_key_t key)
+{
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
+    pmix_status_t status = PMIX_SUCCESS;
+
+    snprintf(key, sizeof(pmix_key_t), "weft.%u", job.round++);
+    if (bytes && (status = PMIx_Put(PMIX_GLOBAL, key, &value)) == PMIX_SUCCESS)
+        status = PMIx_Commit();
+    return status == PMIX_SUCCESS ? fence() : fail("PMIx_Put", status);
 }
 
 static int allgather(const void *mine, void *all, size_t bytes, void *context)
 {
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
     pmix_key_t key;
-    pmix_status_t status;
     int error;
 
     (void)context;
@@ -85,14 +108,99 @@ static int allgather(const void *mine, void *all, size_t bytes, void *context)
         memcpy(all, mine, bytes);
         return WEFT_OK;
     }
-    snprintf(key, sizeof key, "weft.%u", job.round++);
-    status = PMIx_Put(PMIX_GLOBAL, key, &value);
-    if (status == PMIX_SUCCESS)
-        status = PMIx_Commit();
-    error = status == PMIX_SUCCESS ? fence() : fail("PMIx_Put", status);
+    error = publish(mine, bytes, key);
     for (uint32_t rank = 0; rank < job.size && !error; rank++)
         error = fetch(rank, key, (char *)all + rank * bytes, bytes);
     return error;
+}
+
+struct taker {
+    const char *key;
+    size_t bytes;
+    weft_team_take *take;
+    void *state;
+};
+
+static int hand_over(const struct taker *taker, uint32_t rank)
+{
+    pmix_value_t *value;
+    const int error = look_up(rank, taker->key, taker->bytes, &value);
+
+    if (error)
+        return error;
+    taker->take((int)rank, value->data.bo.bytes, taker->state);
+    free_value(value);
+    return WEFT_OK;
+}
+
+static int hand_over_all(const struct taker *taker)
+{
+    int error = WEFT_OK;
+
+    for (uint32_t rank = 0; rank < job.size && !error; rank++)
+        error = hand_over(taker, rank);
+    return error;
+}
+
+/* The launcher lists them with commas. */
+static int hand_over_node(const struct taker *taker)
+{
+    pmix_proc_t everyone = job.self;
+    pmix_value_t *peers;
+    int error = WEFT_OK;
+
+    everyone.rank = PMIX_RANK_WILDCARD;
+    if (PMIx_Get(&everyone, PMIX_LOCAL_PEERS, NULL, 0, &peers) != PMIX_SUCCESS)
+        return hand_over_all(taker);
+    for (char *next = peers->data.string; *next && !error; next += *next != '\0')
+        error = hand_over(taker, (uint32_t)strtoul(next, &next, 10));
+    free_value(peers);
+    return error;
+}
+
+static int share(const void *mine, size_t bytes, int node_only, weft_team_take *take, void *state,
+                 void *context)
+{
+    pmix_key_t key;
+    const struct taker taker = {key, bytes, take, state};
+    const int error = publish(mine, bytes, key);
+
+    (void)context;
+    if (error || !take)
+        return error;
+    return node_only ? hand_over_node(&taker) : hand_over_all(&taker);
+}
+
+struct maxima {
+    int64_t *values;
+    size_t count;
+};
+
+static void take_maxima(int rank, const void *record, void *state)
+{
+    const struct maxima *maxima = state;
+
+    (void)rank;
+    for (size_t i = 0; i < maxima->count; i++) {
+        int64_t value;
+
+        memcpy(&value, (const char *)record + i * sizeof value, sizeof value);
+        maxima->values[i] = wf_max(maxima->values[i], value);
+    }
+}
+
+/* PMIx has no reduction, so rank 0 looks up every rank's values, and the rest only its result. */
+static int allreduce_max(int64_t *values, size_t count, void *context)
+{
+    const size_t bytes = count * sizeof *values;
+    pmix_key_t key;
+    int error = share(values, bytes, false, job.self.rank ? NULL : take_maxima,
+                      &(struct maxima){values, count}, context);
+    const int published = publish(values, job.self.rank || error ? 0 : bytes, key);
+
+    if (error || published)
+        return error ? error : published;
+    return job.self.rank ? fetch(0, key, values, bytes) : WEFT_OK;
 }
 
 /*
@@ -153,6 +261,11 @@ int wf_boot_world(void (*idle)(void), struct weft_team_ops *world)
                                     .rank = (int)job.self.rank,
                                     .size = (int)job.size,
                                     .allgather = allgather};
+    /* These take more fences, which pays only if it saves many lookups. */
+    if (job.size > FEW_RANKS) {
+        world->allreduce_max = allreduce_max;
+        world->share = share;
+    }
     return WEFT_OK;
 }
 

@@ -46,8 +46,7 @@ static void run_unlocked(struct wf_receiver *receiver, void (*work)(void *), voi
     work(context);
 }
 
-int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker, struct wf_endpoint *endpoint,
-                   unsigned expected, char name[WF_ADDRESS_MAX])
+int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker, struct wf_endpoint *endpoint)
 {
     const struct wf_port *port = WF_CONTAINER(endpoint->receiver, struct wf_port, receiver);
     int error;
@@ -56,7 +55,7 @@ int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker, struct wf
         .receiver = {.receive = receive, .fail = fail, .run_unlocked = run_unlocked},
         .worker = worker,
         .endpoint = endpoint,
-        .unheard = expected,
+        .unheard = ~0U,
     };
     error = worker->platform->random(&probes->token);
     wf_list_init(&probes->link);
@@ -67,8 +66,6 @@ int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker, struct wf
         probes->owner = endpoint->receiver;
         endpoint->receiver = &probes->receiver;
     }
-    if (!error)
-        error = endpoint->ops->name(endpoint, name);
     wf_leave(worker);
     return error;
 }
@@ -122,7 +119,7 @@ static unsigned send_some(struct wf_probes *probes, unsigned slots)
     return slots;
 }
 
-unsigned wf_probes_run(struct wf_probes *probes, int64_t period)
+unsigned wf_probes_run(struct wf_probes *probes, unsigned expected, int64_t period)
 {
     /* A process that was stopped for the whole period still takes its steps of a handshake. */
     enum { LEAST_TURNS = 64 };
@@ -138,7 +135,7 @@ unsigned wf_probes_run(struct wf_probes *probes, int64_t period)
         if (probes->owner)
             endpoint->ops->poll(endpoint);
         wf_wait_turn(probes->worker, &wait);
-        unheard = probes->unheard;
+        unheard = probes->unheard & expected;
         done =
             !unheard && !probes->unsent && !(probes->owner && endpoint->ops->in_flight(endpoint));
     } while (!done && (wait.turns < LEAST_TURNS || wf_clock(probes->worker) < deadline));

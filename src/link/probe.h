@@ -21,9 +21,9 @@ struct wf_probes {
     uint64_t peers[WF_PROBES_MAX], words[WF_PROBES_MAX];
 };
 
-/* All without the lock. Starts to listen on the slots in `expected`. Close it even if it fails. */
-int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker, struct wf_endpoint *endpoint,
-                   unsigned expected, char name[WF_ADDRESS_MAX]);
+/* All without the lock. Starts to listen. Close it even if it fails. */
+int wf_probes_open(struct wf_probes *probes, struct wf_worker *worker,
+                   struct wf_endpoint *endpoint);
 void wf_probes_close(struct wf_probes *probes);
 
 /* Queues a probe for a slot of the endpoint with that name and token. */
@@ -31,10 +31,10 @@ int wf_probes_add(struct wf_probes *probes, unsigned slot, const char (*name)[WF
                   uint64_t token);
 
 /*
- * Polls until all probes are sent and heard, or for `period`. Returns the slots that are still
- * unheard. A probe that the endpoint refuses is sent again by the next call.
+ * Polls until all probes are sent and the `expected` heard, or for `period`. Returns the slots that
+ * are still unheard. A probe that the endpoint refuses is sent again by the next call.
  */
-unsigned wf_probes_run(struct wf_probes *probes, int64_t period);
+unsigned wf_probes_run(struct wf_probes *probes, unsigned expected, int64_t period);
 
 /* With the lock, for a message that is too short to have a header. */
 void wf_probes_hear(struct wf_worker *worker, const void *message, size_t length);

@@ -174,7 +174,9 @@ void wf_link_receive(struct wf_worker *worker, const void *message, size_t lengt
     memcpy(&header, message, sizeof header);
     contact = wf_map_find(&worker->contacts, header.sender);
     /* Ids are random and only ever told to ranks of a window, so this drops other jobs' traffic. */
-    if (!contact || header.receiver != (uint32_t)worker->id || !contact->port)
+    if (header.receiver != (uint32_t)worker->id ||
+        (WF_UNLIKELY(!contact || !contact->port) &&
+         !(contact = worker->handlers->identify(worker, header.sender))))
         return;
     peer = wf_peer_at(worker, contact->index);
     peer->health.heard = peer->health.connected = true;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { WF_WIRE_VERSION = 3 };
+enum { WF_WIRE_VERSION = 4 };
 
 enum wf_header_flag {
     WF_HEADER_ASK = 1,     /* acknowledge once everything up to `sequence` is applied */

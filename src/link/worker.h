@@ -63,6 +63,8 @@ struct wf_handlers {
     void (*failed)(struct wf_peer *peer);
     /* After that, frees what it has for the peer. Returns false if some of it is still in use. */
     bool (*end)(struct wf_peer *peer);
+    /* Gives a sender that has no route yet its contact and route. Null if it is a stranger. */
+    struct wf_contact *(*identify)(struct wf_worker *worker, uint64_t id);
     /* Applies records. With WF_AGAIN it is called again later for those past *done. */
     int (*serve)(struct wf_peer *peer, const char *records, size_t length, size_t *done);
     /* Part of each poll while the worker has `tasks`. Returns how much happened. */

@@ -3,6 +3,7 @@ MPI_IMPORT_SOURCES = src/mpi/basic.c src/mpi/basic.h src/mpi/construct.c src/mpi
 	src/mpi/content.c src/mpi/content.h src/mpi/error.c src/mpi/error.h src/mpi/handles.c \
 	src/mpi/import.c src/mpi/import.h src/mpi/table.c src/mpi/table.h
 MPI_SHARED_SOURCES = $(MPI_IMPORT_SOURCES) src/mpi/communicators.c src/mpi/communicators.h \
+	src/mpi/nodes.c src/mpi/nodes.h \
 	src/mpi/bounds.h src/mpi/creation.c src/mpi/creation.h \
 	src/mpi/entries.h src/mpi/gpu.c src/mpi/gpu.h src/mpi/interfaces.c src/mpi/interfaces.h \
 	src/mpi/notify.c src/mpi/notify.h src/mpi/transfer.h src/mpi/waiting.c \

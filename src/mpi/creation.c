@@ -7,6 +7,7 @@
 
 #include "communicators.h"
 #include "gpu.h"
+#include "nodes.h"
 #include "waiting.h"
 
 #include <limits.h>
@@ -211,9 +212,11 @@ static bool may_go_on(struct wf_ballot *ballot)
 
 static int allreduce_max(int64_t *values, size_t count, void *context)
 {
-    struct wf_ballot *ballot = ((struct wf_communicator *)context)->ballot;
+    const struct wf_communicator *kept = context;
+    struct wf_ballot *ballot = kept->ballot;
 
-    if (ballot->is_counted || count > MOST_ALONGSIDE)
+    /* Before its first window, a rank that is against Weft votes without coming here. */
+    if (ballot->is_counted || !kept->has_had_window || count > MOST_ALONGSIDE)
         return !may_go_on(ballot) || reduce(ballot->creation, values, count);
     count_votes(ballot, values, count);
     return is_against(ballot);
@@ -230,6 +233,15 @@ static int allgather(const void *mine, void *all, size_t bytes, void *context)
            wf_mpi_await(ballot->creation, &request);
 }
 
+static int share(const void *mine, size_t bytes, int node_only, weft_team_take *take, void *state,
+                 void *context)
+{
+    struct wf_ballot *ballot = ((struct wf_communicator *)context)->ballot;
+
+    return !may_go_on(ballot) ||
+           wf_mpi_share(ballot->creation, mine, bytes, node_only, take, state);
+}
+
 /* The team is used only inside collective calls, so the communicator needs no duplicate. */
 static int make_team(struct wf_communicator *kept, MPI_Comm comm)
 {
@@ -237,6 +249,7 @@ static int make_team(struct wf_communicator *kept, MPI_Comm comm)
         .struct_size = sizeof ops,
         .allgather = allgather,
         .allreduce_max = allreduce_max,
+        .share = share,
         .context = kept,
         .has_fallback = true,
     };

@@ -41,6 +41,7 @@ static int start(void)
     wf_process.settings = *wf_settings();
     wf_process.host_id = wf_boot_host_id();
     wf_process.host = (struct weft_host){.world_rank = -1};
+    wf_process.small_team = WF_SMALL_TEAM;
     wf_process.check_settings = check_settings;
     owner = getpid();
     return wf_instance_start(&wf_process);

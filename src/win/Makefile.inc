@@ -5,14 +5,15 @@ win_sources = \
 	src/win/create/connect.c \
 	src/win/create/create.c \
 	src/win/create/destroy.c \
-	src/win/create/fabric.c \
 	src/win/create/meeting.c src/win/create/meeting.h \
+	src/win/create/members.c \
 	src/win/create/network.c \
 	src/win/create/placement.c \
 	src/win/create/report.c \
 	src/win/create/roster.c \
 	src/win/create/runtime.c src/win/create/runtime.h \
 	src/win/create/schemes.c \
+	src/win/create/split.c \
 	src/win/create/statistics.c \
 	src/win/create/team.c \
 	src/win/create/trial.c \

@@ -203,8 +203,7 @@ void wf_hints_settle(weft_win *win)
     costs.cma_block = local.cma_block;
     wf_costs_overlay(&costs, &hints->costs);
     hints->costs = costs;
-    free(hints->decisions);
-    hints->decisions = NULL;
+    hints->costs_number = ++win->context->costs_settled;
     hints->costs.chunk = wf_min(wf_max(hints->costs.chunk, WF_CHUNK_MIN), largest_chunk);
     win->batch_max =
         batches && !wf_spares_target_cpu(win) ? wf_min(hints->costs.batch_max, WF_CHUNK_MIN) : 0;

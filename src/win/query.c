@@ -23,7 +23,7 @@ int weft_win_locate(weft_win *win, int rank, int *world_rank, int *on_host)
         return wf_fail(WEFT_ERR_ARG,
                        "weft_win_locate needs a real rank, and places for its results");
     wf_enter(wf_worker_of(win), (struct wf_call){0});
-    *world_rank = wf_contact_of(win, rank)->world_rank;
+    *world_rank = wf_world_rank_of(win, rank);
     *on_host = wf_control_of(win, rank) != NULL;
     wf_leave(wf_worker_of(win));
     return WEFT_OK;

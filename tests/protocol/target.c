@@ -85,18 +85,35 @@ static void map_arena(void)
     NEED(!wf_random(&peer_id));
 }
 
-static void describe_member(const void *unused, int rank, uint64_t *id, uint64_t *host)
+/* The peer is a host of its own. */
+static struct wf_group *open_group(void)
 {
-    (void)unused;
-    *host = *id = rank ? peer_id : context->worker.id;
+    struct wf_group *group = wf_group_new(context, 0, 2, &(struct wf_mate){0}, 1);
+
+    NEED(group && !wf_group_map_table(group, -1));
+    for (int rank = 0; rank < 2; rank++)
+        group->members[rank] = (struct wf_member){.id = rank ? peer_id : context->worker.id,
+                                                  .world_rank = rank,
+                                                  .leader = rank,
+                                                  .mates = 1};
+    /* There is no fabric, so the group must not ask for an address on it. */
+    target.peer->contact->chunk_max[WF_FABRIC_PORT] = CHUNK;
+    NEED(wf_group_index(group) && !wf_group_open(group));
+    target.peer->contact->chunk_max[WF_FABRIC_PORT] = 0;
+    return group;
 }
 
 static weft_win *open_window(enum wf_flavor flavor, uint64_t id)
 {
+    static struct wf_meeting meeting;
     weft_win *win = wf_window_new(context, flavor, 0, 2);
 
-    NEED(win && !wf_group_join(context, 2, describe_member, NULL, &win->group));
-    NEED(!wf_place_alone(win) && !wf_choose_schemes(win) && !wf_window_register(win, id));
+    NEED(win);
+    meeting.context = context;
+    meeting.group = win->group = open_group();
+    meeting.all_far = true;
+    NEED(!wf_place(&meeting, win, WEFT_OK) && !wf_choose_schemes(win) &&
+         !wf_window_register(win, id));
     return win;
 }
 

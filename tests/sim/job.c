@@ -106,7 +106,8 @@ static void run_rank(void *argument)
                                       .size = ranks,
                                       .allgather = host_allgather,
                                       .allreduce_max =
-                                          setup.host_reduces ? host_allreduce_max : NULL};
+                                          setup.host_reduces ? host_allreduce_max : NULL,
+                                      .share = setup.host_shares ? host_share : NULL};
     weft_team *team;
 
     note("starting");
@@ -139,6 +140,7 @@ static void start_rank(struct rank *rank, int number)
     rank->instance.transports = &transports;
     rank->instance.settings = setup.settings;
     rank->instance.host_id = (uint64_t)host + 1;
+    rank->instance.small_team = setup.small_team;
     rank->instance.host.world_rank = number;
     actor_start(rank, run_rank, &rank->instance);
 }

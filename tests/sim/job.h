@@ -31,7 +31,10 @@ struct setup {
     bool deals_ranks;  /* to the hosts in turn, rather than in blocks */
     bool native_team;  /* rather than one whose allgather the host supplies, as an MPI does */
     bool host_reduces; /* It supplies a reduction too. */
-    bool host_polls;   /* while it waits, even if there is a helper thread */
+    bool host_shares;  /* And a `share`. */
+    bool splits_hosts; /* That takes each host for two nodes. */
+    int small_team;
+    bool host_polls; /* while it waits, even if there is a helper thread */
     bool is_verbose;
     struct nic nic;
     struct wf_settings settings;
@@ -111,6 +114,8 @@ void rank_kill(struct rank *rank);
 /* team.c: what the host runtime does, without Weft and without messages. */
 int host_allgather(const void *mine, void *all, size_t bytes, void *context);
 int host_allreduce_max(int64_t *values, size_t count, void *context);
+int host_share(const void *mine, size_t bytes, int node_only, weft_team_take *take, void *state,
+               void *context);
 void host_barrier(void);
 void host_note_death(void);
 

@@ -221,7 +221,8 @@ int main(int argc, char **argv)
     setup.ranks = (int)options.ranks;
     setup.per_host = (int)options.per_host;
     setup.native_team = options.team;
-    setup.host_reduces = true;
+    setup.host_reduces = setup.host_shares = true;
+    setup.small_team = WF_SMALL_TEAM;
     nic_describe((int)options.profile, &setup.nic);
     if (options.connections)
         setup.nic.connections = options.connections;

@@ -16,7 +16,7 @@ static const struct program {
 static int64_t ring_wait;
 
 /* Each is the worst rank's or host's. */
-static int64_t window_bytes, rank_bytes, host_bytes;
+static int64_t window_bytes, rank_bytes, host_bytes, team_host_bytes;
 
 static void put(weft_win *win, const int64_t *value, int rank, int64_t cell)
 {
@@ -160,43 +160,45 @@ static bool leads_host(void)
     return me % setup.per_host == 0;
 }
 
-/* What a window costs is what its freeing gives back, less the memory that the program asked for.
- */
-static void free_and_measure(weft_win *win, int64_t size)
+/* What the caller's host shares, if the caller is the one to measure it. */
+static int64_t shared_bytes(void)
 {
-    const struct rank *rank = self->rank;
-    int64_t own, shared;
+    int64_t bytes;
 
     host_barrier();
-    own = account_bytes(&rank->account);
-    shared = leads_host() ? account_bytes(&rank->host->shared) : 0;
+    bytes = leads_host() ? account_bytes(&self->rank->host->shared) : 0;
     host_barrier();
-    note("freeing the window");
-    OK(weft_win_free(win));
-    host_barrier();
-    rank_bytes = wf_max(rank_bytes, own);
-    window_bytes = wf_max(window_bytes, own - account_bytes(&rank->account));
-    if (leads_host())
-        host_bytes = wf_max(host_bytes, shared - account_bytes(&rank->host->shared) -
-                                            wf_min(setup.per_host, ranks - me) * size);
-    host_barrier();
+    return bytes;
 }
 
-/* An empty window lives meanwhile, and keeps what all windows of the same ranks share. */
+/*
+ * An empty window lives meanwhile, and keeps what all windows of the same ranks share. A window's
+ * private memory is what its freeing gives back, which leaves out the peers that it has met.
+ */
 static void run_rank(void)
 {
     const int64_t size =
         (program->cells + program->cells_per_rank * ranks) * (int64_t)sizeof(int64_t);
+    int64_t before, after, own;
     weft_win *empty, *win;
     void *base;
 
     note("creating windows");
     OK(weft_win_allocate(world, 0, 1, NULL, &base, &empty));
+    before = shared_bytes();
     OK(weft_win_allocate(world, size, sizeof(int64_t), NULL, &base, &win));
     memset(base, 0, (size_t)size);
     host_barrier();
     program->run(win, base);
-    free_and_measure(win, size);
+    after = shared_bytes();
+    own = account_bytes(&self->rank->account);
+    note("freeing the window");
+    OK(weft_win_free(win));
+    host_barrier();
+    rank_bytes = wf_max(rank_bytes, own);
+    window_bytes = wf_max(window_bytes, own - account_bytes(&self->rank->account));
+    team_host_bytes = wf_max(team_host_bytes, before);
+    host_bytes = wf_max(host_bytes, after - before - wf_min(setup.per_host, ranks - me) * size);
     OK(weft_win_free(empty));
 }
 
@@ -224,8 +226,9 @@ static void report(void)
         connections = wf_max(connections, job.ranks[rank].host->connections);
     }
     printf("host_connections %" PRId64 "\nwindow_bytes %" PRId64 "\nhost_bytes %" PRId64
-           "\nrank_bytes %" PRId64 "\npeak_heap_bytes %" PRId64 "\nseconds %.6f\n",
-           connections, window_bytes, host_bytes, rank_bytes, peak,
+           "\nteam_host_bytes %" PRId64 "\nrank_bytes %" PRId64 "\npeak_heap_bytes %" PRId64
+           "\nseconds %.6f\n",
+           connections, window_bytes, host_bytes, team_host_bytes, rank_bytes, peak,
            (double)(now - WF_SECOND) / WF_SECOND);
 }
 

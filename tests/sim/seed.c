@@ -159,7 +159,10 @@ void run_seed(uint64_t seed)
     setup.per_host = chance(150) ? setup.ranks : 1 + (int)draw(wf_min(setup.ranks - 1, 3));
     setup.deals_ranks = chance(250);
     setup.native_team = chance(400);
-    setup.host_reduces = seed % 2;
+    setup.host_reduces = seed % 4;
+    setup.host_shares = seed % 4 > 1;
+    setup.splits_hosts = seed % 7 == 0;
+    setup.small_team = seed % 3 ? 1 : WF_SMALL_TEAM;
     setup.host_polls = chance(300);
     setup.spins = draw(2) ? 0 : 4U << draw(4);
     /* The first is the commonest on clusters, and the only one with Weft's own connections. */

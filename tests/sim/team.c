@@ -44,7 +44,7 @@ static struct round *current_round(size_t bytes)
     return open_round;
 }
 
-static int await_result(struct round *round, void *all, size_t bytes)
+static int await_all(struct round *round)
 {
     round->waiters[round->arrived++] = self;
     if (round->arrived == ranks) {
@@ -61,12 +61,24 @@ static int await_result(struct round *round, void *all, size_t bytes)
             actor_block(NEVER);
     }
     actor_pause(wf_max(round->ends - now, 0));
-    memcpy(all, round->all, bytes);
+    return WEFT_OK;
+}
+
+static void leave(struct round *round)
+{
     if (++round->left == ranks) {
         free(round->all);
         free(round);
     }
     watchdog_note_progress();
+}
+
+static int await_result(struct round *round, void *all, size_t bytes)
+{
+    if (await_all(round))
+        return WEFT_ERR_PEER;
+    memcpy(all, round->all, bytes);
+    leave(round);
     return WEFT_OK;
 }
 
@@ -88,6 +100,26 @@ int host_allreduce_max(int64_t *values, size_t count, void *context)
     for (size_t i = 0; i < count; i++)
         largest[i] = round->arrived ? wf_max(largest[i], values[i]) : values[i];
     return await_result(round, values, count * sizeof *values);
+}
+
+int host_share(const void *mine, size_t bytes, int node_only, weft_team_take *take, void *state,
+               void *context)
+{
+    struct round *round = current_round((size_t)ranks * bytes);
+    const int host = (int)(self->rank->host - job.hosts);
+    const int step = node_only && setup.deals_ranks ? job.host_count : 1;
+    const int first = !node_only ? 0 : setup.deals_ranks ? host : host * setup.per_host;
+    const int end = node_only && !setup.deals_ranks ? first + setup.per_host : ranks;
+
+    (void)context;
+    memcpy(round->all + (size_t)me * bytes, mine, bytes);
+    if (await_all(round))
+        return WEFT_ERR_PEER;
+    for (int rank = first; take && rank < end && rank < ranks; rank += step)
+        if (!node_only || !setup.splits_hosts || rank / step % 2 == me / step % 2)
+            take(rank, round->all + (size_t)rank * bytes, state);
+    leave(round);
+    return WEFT_OK;
 }
 
 void host_barrier(void)

@@ -40,6 +40,8 @@
     X(Comm_set_attr, (MPI_Comm, int, void *))                                                      \
     X(Comm_set_errhandler, (MPI_Comm, MPI_Errhandler))                                             \
     X(Comm_size, (MPI_Comm, int *))                                                                \
+    X(Comm_split, (MPI_Comm, int, int, MPI_Comm *))                                                \
+    X(Comm_split_type, (MPI_Comm, int, int, MPI_Info, MPI_Comm *))                                 \
     X(Comm_test_inter, (MPI_Comm, int *))                                                          \
     X(Errhandler_free, (MPI_Errhandler *))                                                         \
     X(Finalized, (int *))                                                                          \
@@ -54,6 +56,8 @@
     X(Group_union, (MPI_Group, MPI_Group, MPI_Group *))                                            \
     X(Iallgather, (const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,           \
                    MPI_Request *))                                                                 \
+    X(Iallgatherv, (const void *, int, MPI_Datatype, void *, const int *, const int *,             \
+                    MPI_Datatype, MPI_Comm, MPI_Request *))                                        \
     X(Iallreduce, (const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *))      \
     X(Info_create, (MPI_Info *))                                                                   \
     X(Info_delete, (MPI_Info, const char *))                                                       \

@@ -1,6 +1,6 @@
 /*
- * Creates a window. A team's first takes a full meeting: two rounds of allgather among ranks that
- * have met before, and more among strangers. Its later ones take one step, as roster.c tells.
+ * Creates a window. A team's first takes a full meeting, in which the ranks find or make their
+ * group and settle the schemes. Its later ones take one step, as roster.c tells.
  */
 #include "win/create/meeting.h"
 
@@ -15,16 +15,24 @@ struct request {
     int64_t size, unit;
     const char *const *hints;
     bool has_outputs;
-    const weft_win *annex_of;
+    weft_win *annex_of;
     int error; /* that the caller has found */
 };
 
-struct details {
-    int32_t error;
-    bool nic_adds;
-    struct wf_lacks lacks;
-    uint64_t entries[WF_COLUMNS];
+/* Each rank names some of its groups, each in the slot that its key picks. */
+enum { SLOTS = 4 };
+
+/* What the ranks tell each other first. The largest value of each word counts. */
+struct intro {
+    struct wf_spread version, flavor, machine;
+    int64_t id;   /* from rank 0 */
+    int64_t path; /* from the first rank that forces one */
+    int64_t lacks_shm, takes_locks, no_target_cpu, needs_cpu_atomics, mixes_ops;
+    struct wf_spread same[SLOTS];  /* groups that have this rank where the team has it */
+    struct wf_spread known[SLOTS]; /* the largest groups that it has met across the fabric */
 };
+
+_Static_assert(sizeof(struct intro) < WF_ROUND_MAX, "an intro is one round's record");
 
 static int check_request(const struct request *request)
 {
@@ -45,8 +53,7 @@ static int check_request(const struct request *request)
 }
 
 /* All that can fail before the ranks have heard of each other. */
-static int prepare(struct wf_meeting *meeting, const struct request *request, weft_win **made,
-                   struct wf_intro *intro)
+static int prepare(struct wf_meeting *meeting, const struct request *request, weft_win **made)
 {
     static const char *const calls[] = {[WF_FLAVOR_CREATE] = "Win_create",
                                         [WF_FLAVOR_ALLOCATE] = "Win_allocate",
@@ -69,9 +76,7 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     }
     error = wf_instance_prepare(instance, meeting->rank, meeting->ranks > 1, (size_t)hints.worker,
                                 &meeting->context);
-    intro->world_rank = instance->host.world_rank;
-    if (error || (error = check_request(request)) || (error = hint_error) ||
-        (error = instance->platform->random(&intro->nonce)))
+    if (error || (error = check_request(request)) || (error = hint_error))
         return error;
     win = *made = wf_window_new(meeting->context, request->flavor, meeting->rank, meeting->ranks);
     if (!win)
@@ -80,64 +85,141 @@ static int prepare(struct wf_meeting *meeting, const struct request *request, we
     win->annex_of = request->annex_of;
     win->base = request->base;
     win->size = request->size;
-    intro->flavor = (uint8_t)request->flavor;
-    intro->path = (uint8_t)settings->path;
-    intro->atomics = (uint8_t)settings->atomics;
-    intro->id = wf_worker_of(win)->id;
-    if (meeting->ranks > 1)
-        intro->socket = wf_local_of(win->context)->local->name(wf_local_of(win->context));
-    intro->has_helper = wf_worker_of(win)->has_helper;
-    intro->has_fabric = wf_fabric_so_far(meeting->context);
-    intro->no_target_cpu = hints.target_cpu == WF_TARGET_CPU_NEVER;
-    intro->no_locks = hints.no_locks;
-    intro->host = instance->host_id;
-    intro->which_ops = (uint16_t)win->hints.which_ops;
-    intro->shm = settings->shm;
-    intro->single_elements = win->hints.single_elements && (uintptr_t)request->base % 8 == 0;
-    intro->same_op = win->hints.same_op;
     return WEFT_OK;
 }
 
-/* Every rank comes to the same verdict, as all read the same records. */
-static int read_intros(struct wf_meeting *meeting, weft_win *win)
+static bool has_single_elements(const weft_win *win)
 {
-    const struct wf_intro *first = meeting->intros;
+    return win->hints.single_elements && (uintptr_t)win->base % 8 == 0;
+}
 
-    win->hints.nobody_locks = true;
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        const struct wf_intro *intro = &meeting->intros[rank];
+/* The groups in `same` gain a user, so that no other thread frees them meanwhile. */
+static void name_groups(const struct wf_meeting *meeting, struct intro *intro,
+                        struct wf_group *same[SLOTS])
+{
+    const struct wf_group *known[SLOTS] = {0};
 
-        if (intro->version != first->version)
-            return wf_fail(WEFT_ERR_PEER, "ranks 0 and %d run different versions of Weft", rank);
-        if (intro->flavor != first->flavor)
-            return wf_fail(WEFT_ERR_FLAVOR, "ranks 0 and %d ask for different kinds of window",
-                           rank);
-        if (first->flavor == WF_FLAVOR_SHARED && intro->host != first->host)
-            return wf_fail(WEFT_ERR_SHARED,
-                           "ranks 0 and %d are on different hosts, so they cannot share memory",
-                           rank);
-        meeting->on_fabric |= intro->host != first->host || !intro->shm;
-        win->hints.nobody_locks &= intro->no_locks;
-        if (!win->hints.path)
-            win->hints.path = intro->path;
+    wf_meeting_enter(meeting);
+    WF_LIST_EACH (link, &meeting->context->groups) {
+        struct wf_group *group = WF_CONTAINER(link, struct wf_group, link);
+        const size_t slot = group->key % SLOTS;
+
+        if (!group->key)
+            continue;
+        if (group->ranks == meeting->ranks && group->rank == meeting->rank &&
+            (!same[slot] || same[slot] != meeting->team->roster.group))
+            same[slot] = group;
+        if (group->hosts > 1 && (!known[slot] || known[slot]->ranks < group->ranks))
+            known[slot] = group;
     }
-    meeting->id = first->nonce;
-    meeting->on_fabric &= meeting->ranks > 1 && first->flavor != WF_FLAVOR_SHARED;
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        intro->same[slot] = wf_spread_of(same[slot] ? same[slot]->key : 0);
+        intro->known[slot] = wf_spread_of(known[slot] ? known[slot]->key : 0);
+        if (same[slot])
+            same[slot]->users++;
+    }
+    wf_meeting_leave(meeting);
+}
+
+static int write_intro(const struct wf_meeting *meeting, const weft_win *win, struct intro *intro)
+{
+    const struct wf_instance *instance = meeting->team->instance;
+    const struct wf_settings *settings = &instance->settings;
+    uint64_t id = (uint64_t)INT64_MIN;
+    const int error = meeting->rank ? WEFT_OK : instance->platform->random(&id);
+
+    *intro = (struct intro){
+        .version = wf_spread_of(WF_WIRE_VERSION),
+        .flavor = wf_spread_of(win->flavor),
+        .machine = wf_spread_of(instance->host_id),
+        .id = (int64_t)id,
+        .path = settings->path ? (int64_t)(INT32_MAX - meeting->rank) << 8 | settings->path : 0,
+        .lacks_shm = !settings->shm,
+        .takes_locks = !win->hints.no_locks,
+        .no_target_cpu = wf_spares_target_cpu(win),
+        .needs_cpu_atomics = !has_single_elements(win) || settings->atomics == WF_ATOMICS_CPU,
+        .mixes_ops = !win->hints.same_op};
+    return error;
+}
+
+static int refuse(struct wf_meeting *meeting, uint64_t value, int error, const char *how)
+{
+    int rank;
+    const int result = wf_find_unlike(meeting, value, &rank);
+
+    return result ? result : wf_fail(error, "ranks 0 and %d %s", rank, how);
+}
+
+static int read_intro(struct wf_meeting *meeting, const struct intro *all, weft_win *win)
+{
+    const bool shared = win->flavor == WF_FLAVOR_SHARED;
+
+    if (!wf_is_alike(all->version))
+        return refuse(meeting, WF_WIRE_VERSION, WEFT_ERR_PEER, "run different versions of Weft");
+    if (!wf_is_alike(all->flavor))
+        return refuse(meeting, win->flavor, WEFT_ERR_FLAVOR, "ask for different kinds of window");
+    meeting->spans_machines = !wf_is_alike(all->machine);
+    if (shared && meeting->spans_machines)
+        return refuse(meeting, meeting->team->instance->host_id, WEFT_ERR_SHARED,
+                      "are on different hosts, so they cannot share memory");
+    meeting->id = (uint64_t)all->id;
+    if (meeting->ranks > 1 && (meeting->spans_machines || all->lacks_shm))
+        *(shared ? &meeting->all_are_mates : &meeting->on_fabric) = true;
+    meeting->no_target_cpu = all->no_target_cpu;
+    meeting->single_elements = !all->needs_cpu_atomics;
+    meeting->same_op = !all->mixes_ops;
+    win->hints.nobody_locks = !all->takes_locks;
+    if (!win->hints.path)
+        win->hints.path = all->path & UINT8_MAX;
     return WEFT_OK;
 }
 
-/*
- * After this the window can serve, since the next step may let other ranks go ahead. A rank that
- * comes with an `error` still plays its part among the near ranks.
- */
-static int get_ready(struct wf_meeting *meeting, weft_win *win, int error,
+static bool all_have(struct wf_spread key)
+{
+    return wf_is_alike(key) && wf_largest(key);
+}
+
+/* Leaves the window with its group. A rank that comes with an `error` may have no window. */
+static int introduce(struct wf_meeting *meeting, weft_win *win, int own_error)
+{
+    struct wf_group *same[SLOTS] = {0};
+    struct intro intro = {0};
+    bool have_met = false;
+    int error;
+
+    if (!own_error && !(own_error = write_intro(meeting, win, &intro)))
+        name_groups(meeting, &intro, same);
+    error = wf_meet(meeting, own_error, &intro, sizeof intro);
+    if (own_error)
+        return error ? error : own_error;
+    if (!error)
+        error = read_intro(meeting, &intro, win);
+    meeting->group = NULL;
+    wf_meeting_enter(meeting);
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        have_met |= all_have(intro.known[slot]);
+        if (!error && !meeting->group && !meeting->all_are_mates && all_have(intro.same[slot]))
+            meeting->group = same[slot];
+        else if (same[slot])
+            wf_group_leave(same[slot]);
+    }
+    wf_meeting_leave(meeting);
+    if (!error && !meeting->group)
+        error = wf_make_group(meeting, have_met);
+    if (error)
+        return error;
+    win->group = meeting->group;
+    win->fabric = meeting->on_fabric ? wf_fabric_so_far(win->context) : NULL;
+    return WEFT_OK;
+}
+
+/* Once it is placed. After this it can serve, since the next step may let other ranks go ahead. */
+static int get_ready(const struct wf_meeting *meeting, const struct request *request, weft_win *win,
                      uint64_t entries[WF_COLUMNS])
 {
-    const int placed = wf_place(meeting, win, error);
     const struct wf_key *key;
+    int error;
 
-    if (error || placed)
-        return error ? error : placed;
     win->exposed =
         win->flavor == WF_FLAVOR_DYNAMIC
             ? (struct wf_region){.base = (char *)win->control, .size = sizeof *win->control}
@@ -145,132 +227,114 @@ static int get_ready(struct wf_meeting *meeting, weft_win *win, int error,
     if ((error = wf_window_expose(win, &win->exposed)) || (error = wf_choose_schemes(win)))
         return error;
     key = wf_region_key(&win->exposed);
+    entries[WF_SIZE] = (uint64_t)request->size;
+    entries[WF_UNIT] = (uint64_t)request->unit;
     entries[WF_ADDRESS] = key ? key->address : WF_NO_ADDRESS;
     entries[WF_KEY] = key ? key->remote : 0;
     wf_enter(wf_worker_of(win), (struct wf_call){0});
+    wf_contacts_sweep(wf_worker_of(win));
     wf_hints_settle(win);
-    return wf_call_end(win, wf_window_register(win, meeting->id));
+    if (meeting->all_far)
+        error = wf_group_route_mates(win->group);
+    return wf_call_end(win, error ? error : wf_window_register(win, meeting->id));
 }
 
-/* Whether the ranks are near to each other just as they will be in any plain window. */
-static bool can_keep_roster(const struct wf_meeting *meeting, const weft_win *win)
+/* For ranks that have agreed on the kind of window, so that only an error can stop them. */
+static int finish(struct wf_meeting *meeting, const struct request *request, weft_win *win,
+                  int own_error)
 {
-    for (int rank = 0; win->flavor == WF_FLAVOR_SHARED && rank < meeting->ranks; rank++)
-        if (!meeting->intros[rank].shm)
-            return false;
-    return !meeting->all_far && !win->annex_of && win->flavor != WF_FLAVOR_TEAM;
-}
+    uint64_t entries[WF_COLUMNS] = {0};
+    bool agreed;
+    int error;
 
-static int connect_and_get_ready(struct wf_meeting *meeting, weft_win *win, struct details *mine,
-                                 struct wf_roster **roster)
-{
-    int error = meeting->on_fabric ? wf_connect_fabric(meeting) : WEFT_OK;
-
-    if (!error && meeting->on_fabric)
-        win->fabric = wf_fabric_so_far(win->context);
-    if (!error)
-        error = wf_connect_contacts(meeting, win, &mine->lacks);
-    meeting->near = wf_list_near_ranks(meeting);
-    if ((error = get_ready(meeting, win, error, mine->entries)))
-        return error;
-    mine->nic_adds = win->fabric && win->fabric->traits.nic_atomics;
-    if (can_keep_roster(meeting, win) && !(*roster = wf_roster_new(meeting, win)))
-        return wf_fail_memory("a window");
-    return WEFT_OK;
-}
-
-static struct wf_lacks read_details(struct wf_meeting *meeting, weft_win *win)
-{
-    const struct details *all = meeting->heard;
-    struct wf_lacks anyone = {0};
-
-    wf_enter(wf_worker_of(win), (struct wf_call){0});
-    for (enum wf_column column = 0; column < WF_COLUMNS; column++)
-        wf_directory_fill(win, column, &all->entries[column], sizeof *all);
-    if (win->fabric)
-        win->group->nics_add = true;
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        if (win->fabric)
-            win->group->nics_add &= all[rank].nic_adds;
-        anyone.address |= all[rank].lacks.address;
-        anyone.mailbox |= meeting->intros[rank].lacks_mailbox = all[rank].lacks.mailbox;
-    }
-    wf_leave(wf_worker_of(win));
-    return anyone;
+    if (!(own_error = wf_place(meeting, win, own_error)))
+        own_error = get_ready(meeting, request, win, entries);
+    error = wf_confirm(meeting, own_error ? NULL : win, 0, entries, NULL, &agreed);
+    return error || agreed ? error : wf_agree(meeting, own_error);
 }
 
 static int hold_meeting(struct wf_meeting *meeting, const struct request *request, weft_win **made)
 {
-    struct wf_intro intro;
-    struct details details;
-    struct wf_lacks lacks = {0};
-    struct wf_roster *roster = NULL;
-    int error, own_error;
+    int error = prepare(meeting, request, made);
 
-    /* Padding travels too. */
-    memset(&intro, 0, sizeof intro);
-    memset(&details, 0, sizeof details);
-    intro.version = WF_WIRE_VERSION;
-    intro.error = own_error = prepare(meeting, request, made, &intro);
-    if ((error = wf_meet(meeting, &intro, meeting->intros, sizeof intro)) || own_error)
-        return error ? error : own_error;
-    if ((error = read_intros(meeting, *made)) || (error = wf_negotiate_schemes(meeting, *made)))
+    if ((error = introduce(meeting, *made, error)) ||
+        (error = wf_negotiate_schemes(meeting, *made)) ||
+        (error = finish(meeting, request, *made, WEFT_OK)) ||
+        (wf_spares_target_cpu(*made) && (error = wf_equip_for_idle_targets(meeting, *made))))
         return error;
-    details.entries[WF_SIZE] = (uint64_t)request->size;
-    details.entries[WF_UNIT] = (uint64_t)request->unit;
-    details.error = connect_and_get_ready(meeting, *made, &details, &roster);
-    if (!(error = wf_meet(meeting, &details, meeting->heard, sizeof details)))
-        lacks = read_details(meeting, *made);
-    if (lacks.address)
-        error = wf_connect_addresses(meeting, *made);
-    if (!error && lacks.mailbox)
-        error = wf_connect_mailboxes(meeting, *made);
-    if (!error && wf_spares_target_cpu(*made) && !request->annex_of)
-        error = wf_equip_for_idle_targets(meeting, *made);
-    if (!error && roster)
-        wf_roster_keep(meeting->team, roster);
-    else
-        free(roster);
-    return error;
+    if (!meeting->all_are_mates)
+        wf_roster_keep(meeting->team, meeting->group, meeting->id);
+    return WEFT_OK;
+}
+
+static void join(weft_win *win, struct wf_group *group)
+{
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
+    win->fabric = group->hosts > 1 ? wf_fabric_of(win->context) : NULL;
+    win->group = group;
+    group->users++;
+    wf_leave(wf_worker_of(win));
 }
 
 /* Gives a window what a full meeting would, or returns false if it may need more than that. */
-static bool follow_roster(const struct wf_roster *roster, const struct wf_intro *intro,
-                          weft_win *win)
+static bool follow_roster(const struct wf_roster *roster, weft_win *win)
 {
-    if (win->context != roster->context || intro->no_target_cpu ||
-        (roster->on_fabric && (intro->single_elements || win->flavor == WF_FLAVOR_SHARED)))
+    if (win->context != roster->group->context || wf_spares_target_cpu(win) ||
+        (roster->group->hosts > 1 && (has_single_elements(win) || win->flavor == WF_FLAVOR_SHARED)))
         return false;
-    win->hints.nobody_locks = intro->no_locks;
+    win->hints.nobody_locks = win->hints.no_locks;
     if (!win->hints.path)
-        win->hints.path = intro->path;
-    wf_enter(wf_worker_of(win), (struct wf_call){0});
-    win->fabric = roster->on_fabric ? wf_fabric_of(win->context) : NULL;
-    win->group = roster->group;
-    win->group->users++;
-    wf_contacts_sweep(wf_worker_of(win));
-    wf_leave(wf_worker_of(win));
+        win->hints.path = wf_worker_of(win)->settings->path;
+    join(win, roster->group);
     return true;
+}
+
+/* These are all the choices of other ranks that such a window depends on. */
+static uint64_t kind_of(const weft_win *win)
+{
+    return (uint64_t)win->flavor << 16 | (uint64_t)win->hints.nobody_locks << 8 |
+           (uint64_t)wf_worker_of(win)->settings->path;
+}
+
+/* A spare is worth agreeing on only if windows like this one come again and again. */
+static struct wf_spare take_retired(const weft_win *win)
+{
+    struct wf_spare offer = {0};
+
+    wf_enter(wf_worker_of(win), (struct wf_call){0});
+    if (wf_fits_spare(win, &win->group->retired)) {
+        offer = win->group->retired;
+        win->group->retired = (struct wf_spare){0};
+    }
+    wf_leave(wf_worker_of(win));
+    return offer;
 }
 
 /* Leaves no window if the ranks must hold a full meeting, which also reports any rank's error. */
 static int create_from_roster(struct wf_meeting *meeting, const struct request *request,
                               weft_win **made)
 {
-    struct wf_roster *roster = meeting->team->roster;
-    uint64_t entries[WF_COLUMNS] = {
-        [WF_SIZE] = (uint64_t)request->size, [WF_UNIT] = (uint64_t)request->unit};
-    struct wf_intro intro = {0};
+    const struct wf_segment_ops *segments = meeting->team->instance->transports->segments;
+    struct wf_roster *roster = &meeting->team->roster;
+    struct wf_spare spare = roster->spare, offer = {0};
+    uint64_t entries[WF_COLUMNS] = {0};
     bool agreed;
-    int error = prepare(meeting, request, made, &intro);
+    int error = prepare(meeting, request, made);
 
-    if (!error && !follow_roster(roster, &intro, *made))
+    if (!error && !follow_roster(roster, *made))
         error = WEFT_ERR_HINT;
-    meeting->context = roster->context;
-    meeting->near = (struct wf_local_ranks){roster->near, roster->near_count};
+    roster->spare = (struct wf_spare){0};
+    meeting->context = roster->group->context;
+    meeting->group = roster->group;
     meeting->id = ++roster->latest_id;
-    error = get_ready(meeting, *made, error, entries);
-    error = wf_roster_confirm(meeting, error ? NULL : *made, entries, &agreed);
+    error = spare.window ? wf_place_in_spare(meeting, *made, error, &spare)
+                         : wf_place(meeting, *made, error);
+    if (!error && !(error = get_ready(meeting, request, *made, entries)))
+        offer = take_retired(*made);
+    error = wf_confirm(meeting, error ? NULL : *made, error ? 0 : kind_of(*made), entries, &offer,
+                       &agreed);
+    segments->unmap(&spare.segment);
+    segments->unmap(&offer.segment);
     if (!agreed && *made) {
         wf_window_destroy(*made);
         *made = NULL;
@@ -278,21 +342,33 @@ static int create_from_roster(struct wf_meeting *meeting, const struct request *
     return error;
 }
 
+/* Its window has settled all that a meeting would. */
+static int create_annex(struct wf_meeting *meeting, const struct request *request, weft_win **made)
+{
+    weft_win *of = request->annex_of;
+    const int error = prepare(meeting, request, made);
+
+    meeting->context = of->context;
+    meeting->group = of->group;
+    of->annexes++;
+    meeting->id = wf_hash(of->id, &of->annexes, sizeof of->annexes);
+    if (!error)
+        join(*made, of->group);
+    return finish(meeting, request, *made, error);
+}
+
 static int meet(weft_team *team, const struct request *request, weft_win **made)
 {
-    const bool has_roster = team->roster && !request->annex_of && request->flavor != WF_FLAVOR_TEAM;
-    const bool reduces = has_roster && team->ops.allreduce_max;
     struct wf_meeting meeting;
     int error;
 
     wf_meeting_begin(&meeting, team);
-    if (reduces && ((error = create_from_roster(&meeting, request, made)) || *made))
-        return error;
-    if ((error = wf_meeting_open(&meeting, team)))
-        return error;
-    if (has_roster && !reduces)
+    error = team->ops.allreduce_max ? WEFT_OK : wf_meeting_open(&meeting);
+    if (!error && request->annex_of)
+        error = create_annex(&meeting, request, made);
+    else if (!error && team->roster.group)
         error = create_from_roster(&meeting, request, made);
-    if (!error && !*made)
+    if (!error && !*made && !(error = wf_meeting_open(&meeting)))
         error = hold_meeting(&meeting, request, made);
     wf_meeting_close(&meeting);
     return error;
@@ -370,7 +446,9 @@ int wf_create_team_window(weft_team *team, weft_win **win)
 
 int wf_create_annex(weft_team *team, weft_win *win, int64_t size, int error, weft_win **annex)
 {
-    weft_team ranks = {{.rank = win->rank, .size = win->ranks}, win, win->context->instance, NULL};
+    weft_team ranks = {.ops = {.rank = win->rank, .size = win->ranks},
+                       .win = win,
+                       .instance = win->context->instance};
     const struct request request = {.flavor = win->flavor == WF_FLAVOR_SHARED ? WF_FLAVOR_SHARED
                                                                               : WF_FLAVOR_ALLOCATE,
                                     .size = size,

@@ -14,7 +14,22 @@ static void end_thresholds(weft_win *win)
                            "the window was freed before its counter reached the threshold");
 }
 
-void wf_window_destroy(weft_win *win)
+/* A small segment takes far longer to make and map than to clear, so its group keeps the latest. */
+static void leave_group(weft_win *win, bool ended_well)
+{
+    enum { SMALL_SEGMENT = 256 << 10 };
+    struct wf_spare *retired = &win->group->retired;
+    const struct wf_segment older = retired->segment;
+
+    if (ended_well && win->flavor != WF_FLAVOR_TEAM && !win->host.is_alone &&
+        win->host.segment.size <= SMALL_SEGMENT) {
+        *retired = (struct wf_spare){win->id, win->host.segment, win->host.words, win->host.part};
+        win->host.segment = older;
+    }
+    wf_group_leave(win->group);
+}
+
+static void destroy(weft_win *win, bool ended_well)
 {
     struct wf_context *context = win->context;
 
@@ -26,23 +41,29 @@ void wf_window_destroy(weft_win *win)
     wf_streams_revoke(win);
     if (win->locks && win->locks->ops->drop)
         win->locks->ops->drop(win);
-    if (win->group)
-        wf_group_leave(context, win->group);
     wf_leave(&context->worker);
 
     wf_regions_drop(win);
     wf_pscw_drop(win);
     wf_region_deregister(&win->exposed);
+    if (win->group) {
+        wf_enter(&context->worker, (struct wf_call){0});
+        leave_group(win, ended_well);
+        wf_leave(&context->worker);
+    }
     wf_segments_of(win)->unmap(&win->host.segment);
     wf_target_table_free(win->targets);
-    free(win->host.ranks.at);
     free(win->unflushed.cause);
     free(win->hints.texts);
-    free(win->hints.decisions);
     free(win->locks);
     free(win->atomics);
     free(win->counters);
     free(win);
+}
+
+void wf_window_destroy(weft_win *win)
+{
+    destroy(win, false);
 }
 
 static int check_free(weft_win *win)
@@ -97,6 +118,12 @@ static void await_survivors(weft_win *win)
     wf_error_set("%s", cause);
 }
 
+static void drain_if_member(struct wf_peer *peer, void *win)
+{
+    if (wf_map_find(&((weft_win *)win)->group->contacts, peer->contact->id))
+        wf_pending_drain(peer, false);
+}
+
 /* Errors are left to the barrier that follows. */
 static void settle_with_targets(weft_win *win)
 {
@@ -104,12 +131,8 @@ static void settle_with_targets(weft_win *win)
     WF_EACH_TARGET (target, win)
         wf_layouts_shed(target->peer);
     /* A NIC's unlock does not wait for the next holder to be woken, who may be any rank. */
-    for (int rank = 0; win->locks && win->locks->annex && rank < win->ranks; rank++) {
-        struct wf_peer *peer = wf_peer_slot(wf_worker_of(win), win->group->contacts[rank]);
-
-        if (peer->contact)
-            wf_pending_drain(peer, false);
-    }
+    if (win->locks && win->locks->annex)
+        wf_peers_each(wf_worker_of(win), drain_if_member, win);
 }
 
 int weft_win_free(weft_win *win)
@@ -133,6 +156,6 @@ int weft_win_free(weft_win *win)
         wf_window_destroy(win->locks->annex);
     if (win->counters)
         wf_window_destroy(win->counters->annex);
-    wf_window_destroy(win);
+    destroy(win, !error);
     return error;
 }

@@ -21,25 +21,17 @@ struct search {
     bool leader_gave_way;
     struct wf_nic_name tried[MOST_ATTEMPTS];
     size_t tried_count;
+    uint64_t taken;            /* a hash of the NIC and protocol that this rank last told of */
     bool lacked_route;         /* a trial has failed */
     char cause[WF_ERROR_TEXT]; /* why the ranks have left their first choices */
 };
 
-struct choice {
-    int32_t error, gave_way;
-    bool fixed;
-    struct {
-        char nic[sizeof(struct wf_traits){0}.nic], protocol[sizeof(struct wf_traits){0}.protocol];
-    } taken;
+/* What the ranks tell each other of their NICs. */
+struct choices {
+    int64_t claim; /* to lead */
+    int64_t moved; /* since the last time */
+    struct wf_spread protocol;
 };
-
-struct lead {
-    int32_t error;
-    struct wf_nic_name name;
-};
-
-_Static_assert(sizeof(struct choice) <= WF_ROUND_MAX && sizeof(struct lead) <= WF_ROUND_MAX,
-               "each is one round's record");
 
 static struct wf_nic_name name_of(const struct wf_endpoint *endpoint)
 {
@@ -57,20 +49,16 @@ static int open_endpoint(struct search *search, const struct wf_nic_name *like)
     const struct wf_meeting *meeting = search->meeting;
     const struct wf_instance *instance = meeting->team->instance;
     struct wf_fabric_request request = {
+        .host_rank = meeting->machine_rank,
         .job_size = meeting->ranks,
         .host_choice = {instance->host.preferred_nics, instance->host.avoided_nics},
-        .fast_only = meeting->team->ops.has_fallback,
+        /* No host promises to spare the target's CPU, so its own window would not do. */
+        .fast_only = meeting->team->ops.has_fallback && !meeting->no_target_cpu,
         .like = like,
         .tried = search->tried,
         .tried_count = search->tried_count,
     };
 
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        request.host_rank +=
-            rank < meeting->rank && meeting->intros[rank].host == instance->host_id;
-        /* No host promises to spare the target's CPU, so its own window would not do. */
-        request.fast_only &= !meeting->intros[rank].no_target_cpu;
-    }
     if (search->endpoint)
         search->endpoint->ops->close(search->endpoint);
     search->endpoint = NULL;
@@ -95,61 +83,61 @@ static int open_first(struct search *search)
     return open_endpoint(search, NULL);
 }
 
-/* Leaves every rank's choice in `heard`. The digest changes when any rank's NIC does. */
-static int share_choices(const struct search *search, int error, uint64_t *digest)
+static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    struct wf_meeting *meeting = search->meeting;
-    const struct choice *all = meeting->heard;
-    struct choice mine;
-
-    memset(&mine, 0, sizeof mine);
-    mine.error = error;
-    mine.fixed = search->fixed;
-    if (!error) {
-        const struct wf_traits *traits = &search->endpoint->traits;
-
-        mine.gave_way = traits->gave_way;
-        snprintf(mine.taken.nic, sizeof mine.taken.nic, "%s", traits->nic);
-        snprintf(mine.taken.protocol, sizeof mine.taken.protocol, "%s", traits->protocol);
-    }
-    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || mine.error)
-        return error ? error : mine.error;
-    *digest = WF_HASH_SEED;
-    for (int rank = 0; rank < meeting->ranks; rank++)
-        *digest = wf_hash(*digest, &all[rank].taken, sizeof all->taken);
-    return WEFT_OK;
+    return wf_hash(hash, text, strlen(text) + 1);
 }
 
 /* On a full node only some ranks get the NIC, so the one that gave way furthest leads. */
-static void choose_leader(struct search *search)
+static int share_choices(struct search *search, int own_error, struct choices *all)
 {
-    const struct choice *all = search->meeting->heard, *leader = all;
+    struct wf_meeting *meeting = search->meeting;
+    int error;
 
-    for (const struct choice *next = all; next < all + search->meeting->ranks; next++)
-        if (next->fixed != leader->fixed ? next->fixed : next->gave_way > leader->gave_way)
-            leader = next;
-    search->leader = (int)(leader - all);
-    search->leader_gave_way = leader->gave_way;
+    *all = (struct choices){0};
+    if (!own_error) {
+        const struct wf_traits *traits = &search->endpoint->traits;
+        const uint64_t protocol = hash_text(WF_HASH_SEED, traits->protocol);
+        const uint64_t taken = hash_text(protocol, traits->nic);
+
+        all->claim = (int64_t)search->fixed << 62 | (int64_t)traits->gave_way << 31 |
+                     (INT32_MAX - meeting->rank);
+        all->moved = taken != search->taken;
+        all->protocol = wf_spread_of(protocol);
+        search->taken = taken;
+    }
+    error = wf_meet(meeting, own_error, all, sizeof *all);
+    return error ? error : own_error;
+}
+
+static int explain_protocols(struct search *search)
+{
+    const char *own = search->endpoint->traits.protocol;
+    char first[sizeof search->endpoint->traits.protocol], other[sizeof first];
+    int rank, error;
+
+    memcpy(first, own, sizeof first);
+    memcpy(other, own, sizeof other);
+    if ((error = wf_find_unlike(search->meeting, hash_text(WF_HASH_SEED, own), &rank)) ||
+        (error = wf_broadcast(search->meeting, 0, first, sizeof first)) ||
+        (error = wf_broadcast(search->meeting, rank, other, sizeof other)))
+        return error;
+    snprintf(search->cause, sizeof search->cause,
+             "ranks cannot talk to each other: rank 0 has provider %s, but rank %d has %s; "
+             "give all the same FI_PROVIDER, libfabric and job key or VNI",
+             first, rank, other);
+    return WF_NO_ROUTE;
 }
 
 /* Returns WF_NO_ROUTE if the ranks should move on, and then adds to the search's cause. */
-static int try_choices(struct search *search)
+static int try_choices(struct search *search, const struct choices *all)
 {
     struct wf_meeting *meeting = search->meeting;
-    const struct choice *all = meeting->heard;
     const size_t used = search->lacked_route ? strlen(search->cause) : 0;
     int result;
 
-    for (int rank = 1; rank < meeting->ranks; rank++) {
-        if (strcmp(all->taken.protocol, all[rank].taken.protocol) == 0)
-            continue;
-        if (!*search->cause)
-            snprintf(search->cause, sizeof search->cause,
-                     "ranks cannot talk to each other: rank 0 has provider %s, but rank %d has %s; "
-                     "give all the same FI_PROVIDER, libfabric and job key or VNI",
-                     all->taken.protocol, rank, all[rank].taken.protocol);
-        return WF_NO_ROUTE;
-    }
+    if (!wf_is_alike(all->protocol))
+        return *search->cause ? WF_NO_ROUTE : explain_protocols(search);
     if ((result = wf_try_route(meeting, search->endpoint)) != WF_NO_ROUTE)
         return result;
     snprintf(search->cause + used, sizeof search->cause - used, "%s by %s %s",
@@ -163,41 +151,41 @@ static int try_choices(struct search *search)
 static int move(struct search *search, bool onward, int *own_error)
 {
     struct wf_meeting *meeting = search->meeting;
-    const struct lead *lead = (struct lead *)meeting->heard + search->leader;
     const bool leads = meeting->rank == search->leader;
-    struct lead mine = {.name = name_of(search->endpoint)};
-    int error;
+    const struct wf_nic_name own = name_of(search->endpoint);
+    struct wf_nic_name lead = own;
+    int error = WEFT_OK;
 
     if (onward)
-        search->tried[search->tried_count++] = mine.name;
-    if (onward && leads && !search->fixed && !(mine.error = open_endpoint(search, NULL)))
-        mine.name = name_of(search->endpoint);
-    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
+        search->tried[search->tried_count++] = own;
+    if (onward && leads && !search->fixed && !(error = open_endpoint(search, NULL)))
+        lead = name_of(search->endpoint);
+    if ((error = wf_agree(meeting, error)) ||
+        (error = wf_broadcast(meeting, search->leader, &lead, sizeof lead)))
         return error;
-    if (!search->fixed && memcmp(&mine.name, &lead->name, sizeof mine.name) != 0)
-        *own_error = open_endpoint(search, &lead->name);
+    if (!leads && !search->fixed && memcmp(&own, &lead, sizeof own) != 0)
+        *own_error = open_endpoint(search, &lead);
     return WEFT_OK;
 }
 
 static int find_network(struct search *search, int own_error)
 {
-    uint64_t digest, before = 0;
+    struct choices all;
     int error;
 
-    for (int attempt = 0; !(error = share_choices(search, own_error, &digest)); attempt++) {
-        const bool moved = digest != before;
-
-        if (!attempt)
-            choose_leader(search);
-        if (moved && (error = try_choices(search)) != WF_NO_ROUTE)
+    for (int attempt = 0; !(error = share_choices(search, own_error, &all)); attempt++) {
+        if (!attempt) {
+            search->leader = INT32_MAX - (int)(all.claim & INT32_MAX);
+            search->leader_gave_way = all.claim >> 31 & INT32_MAX;
+        }
+        if (all.moved && (error = try_choices(search, &all)) != WF_NO_ROUTE)
             return error;
         /* Ranks whose providers or keys differ follow only once. More would hide the mistake. */
-        if ((attempt && !search->lacked_route) || (attempt > 1 && !moved) ||
+        if ((attempt && !search->lacked_route) || (attempt > 1 && !all.moved) ||
             attempt == MOST_ATTEMPTS)
             return wf_fail(WEFT_ERR_FABRIC, "%s", search->cause);
         if ((error = move(search, attempt > 0, &own_error)))
             break;
-        before = digest;
     }
     return search->lacked_route ? wf_fail(error, "%s; then %s", search->cause, weft_last_error())
                                 : error;
@@ -223,14 +211,12 @@ static int adopt(const struct wf_meeting *meeting, struct wf_endpoint *endpoint)
     return error;
 }
 
-int wf_join_network(struct wf_meeting *meeting)
+int wf_join_network(struct wf_meeting *meeting, int error)
 {
     struct search search = {.meeting = meeting, .endpoint = wf_fabric_so_far(meeting->context)};
-    int error;
 
     search.fixed = search.endpoint;
-    meeting->joined = true;
-    error = find_network(&search, search.fixed ? WEFT_OK : open_first(&search));
+    error = find_network(&search, error || search.fixed ? error : open_first(&search));
     /* A leader that gave way has said why. */
     if (!error && meeting->rank == search.leader && *search.cause &&
         (search.lacked_route || !search.leader_gave_way))

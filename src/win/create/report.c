@@ -40,7 +40,8 @@ static void report_window(const weft_win *win, FILE *file)
 
     wf_window_describe(win, name, sizeof name);
     fprintf(file, "  %s, rank %d of %d, after %" PRIu32 " fences: %s", name, win->rank, win->ranks,
-            win->barrier.number - (win->barrier.awaited != 0), epochs[win->epoch.kind]);
+            win->barrier.number - win->barrier.others - (win->barrier.awaited != 0),
+            epochs[win->epoch.kind]);
     if (win->epoch.kind == WF_EPOCH_LOCK)
         report_locks(win, file);
     fprintf(file, "%s\n", wf_is_exposing(win) ? "; a post awaits its wait" : "");
@@ -53,7 +54,8 @@ static void report_peer(struct wf_peer *peer, void *context)
     const uint64_t messages =
         peer->out.written > peer->out.applied ? peer->out.written - peer->out.applied : 0;
 
-    if (!(peer->error || operations || messages || peer->posts) || report->lines++ >= MOST_LINES)
+    if (peer->contact->world_rank < 0 || !(peer->error || operations || messages || peer->posts) ||
+        report->lines++ >= MOST_LINES)
         return;
     if (peer->error)
         fprintf(report->file, "  has lost rank %d: %s\n", peer->contact->world_rank,

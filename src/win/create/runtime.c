@@ -70,6 +70,7 @@ static const struct wf_handlers handlers = {
     .begin = begin_partner,
     .failed = wf_pending_drop,
     .end = end_partner,
+    .identify = wf_groups_identify,
     .serve = wf_serve,
     .run_tasks = run_tasks,
     .describe = describe_call,
@@ -93,6 +94,7 @@ static int open_context(struct wf_instance *instance, size_t index)
     context->requests.object_size = sizeof(weft_request);
     wf_list_init(&context->tasks);
     wf_list_init(&context->watches);
+    wf_list_init(&context->groups);
     wf_list_init(&context->rosters);
     wf_list_init(&context->watched);
     wf_list_init(&context->due);
@@ -119,8 +121,8 @@ static void close_context(struct wf_context *context)
     wf_requests_close(context);
     wf_peers_close(worker);
     wf_map_clear(&context->windows);
-    wf_map_clear(&context->groups);
     wf_pool_drain(&context->pendings);
+    free(context->decisions);
     free(context);
 }
 

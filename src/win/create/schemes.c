@@ -6,55 +6,60 @@
 #include "win/scheme/scheme.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define CANNOT "weft_target_cpu=never cannot be kept: "
 
-struct nic_offer {
-    int32_t error;
-    uint16_t ops[WF_BASIC_COUNT];
-};
+enum { MASK_WORDS = (WF_BASIC_COUNT + 3) / 4 };
+
+/* Gives each word the bits that any rank has. Each step adds the largest's, until all are alike. */
+static int unite(struct wf_meeting *meeting, uint64_t *words, size_t count)
+{
+    for (bool alike = false; !alike;) {
+        struct wf_spread spreads[MASK_WORDS];
+        int error;
+
+        for (size_t i = 0; i < count; i++)
+            spreads[i] = wf_spread_of(words[i]);
+        if ((error = wf_find_maxima(meeting, spreads, count * sizeof *spreads)))
+            return error;
+        alike = true;
+        for (size_t i = 0; i < count; i++) {
+            alike &= wf_is_alike(spreads[i]);
+            words[i] |= wf_largest(spreads[i]);
+        }
+    }
+    return WEFT_OK;
+}
 
 /* The NIC takes atomics only if every rank promises single elements. */
 static int ask_nics(struct wf_meeting *meeting, weft_win *win)
 {
-    struct nic_offer mine = {0};
-    const struct nic_offer *all = meeting->heard;
-    bool same_op = true, any = false;
-    int64_t which_ops = 0;
+    uint64_t which_ops = (uint64_t)win->hints.which_ops, lacks[MASK_WORDS] = {0};
+    uint16_t ops[WF_BASIC_COUNT] = {0};
+    bool any = false;
     int error;
 
-    if (!meeting->on_fabric ||
+    if (!meeting->on_fabric || !meeting->single_elements ||
         (win->flavor != WF_FLAVOR_CREATE && win->flavor != WF_FLAVOR_ALLOCATE))
         return WEFT_OK;
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        const struct wf_intro *intro = &meeting->intros[rank];
-
-        if (!intro->single_elements || intro->atomics == WF_ATOMICS_CPU)
-            return WEFT_OK;
-        same_op &= intro->same_op;
-        which_ops |= intro->which_ops;
-    }
-    if (!(mine.error = wf_connect_fabric(meeting))) {
-        wf_enter(wf_worker_of(win), (struct wf_call){0});
-        wf_nic_offer(wf_fabric_of(win->context), which_ops, same_op, mine.ops);
-        wf_leave(wf_worker_of(win));
-    }
-    if (!mine.error && !(win->atomics = calloc(1, sizeof *win->atomics)))
-        mine.error = wf_fail_memory("a window");
-    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)) || !win->atomics)
+    if ((error = unite(meeting, &which_ops, 1)))
         return error;
-    for (int basic = 0; basic < WF_BASIC_COUNT; basic++) {
-        win->atomics->nic_ops[basic] = UINT16_MAX;
-        for (int rank = 0; rank < meeting->ranks; rank++)
-            win->atomics->nic_ops[basic] &= all[rank].ops[basic];
-        any |= win->atomics->nic_ops[basic] != 0;
-    }
-    meeting->all_far |= win->hints.nic_relies = any;
-    if (!any) {
-        free(win->atomics);
-        win->atomics = NULL;
-    }
-    return WEFT_OK;
+    wf_meeting_enter(meeting);
+    wf_nic_offer(win->fabric, (int64_t)which_ops, meeting->same_op, ops);
+    wf_meeting_leave(meeting);
+    for (int basic = 0; basic < WF_BASIC_COUNT; basic++)
+        lacks[basic / 4] |= (uint64_t)(uint16_t)~ops[basic] << basic % 4 * 16;
+    if ((error = unite(meeting, lacks, MASK_WORDS)))
+        return error;
+    for (int basic = 0; basic < WF_BASIC_COUNT; basic++)
+        any |= (ops[basic] = (uint16_t) ~(lacks[basic / 4] >> basic % 4 * 16)) != 0;
+    if (!any)
+        return WEFT_OK;
+    meeting->all_far = win->hints.nic_relies = true;
+    if ((win->atomics = calloc(1, sizeof *win->atomics)))
+        memcpy(win->atomics->nic_ops, ops, sizeof ops);
+    return wf_agree(meeting, win->atomics ? WEFT_OK : wf_fail_memory("a window"));
 }
 
 static int check_nic(const struct wf_meeting *meeting)
@@ -81,13 +86,11 @@ int wf_negotiate_schemes(struct wf_meeting *meeting, weft_win *win)
 {
     int error;
 
-    win->hints.target_cpu = WF_TARGET_CPU_AUTO;
-    for (int rank = 0; rank < meeting->ranks && win->flavor != WF_FLAVOR_TEAM; rank++)
-        if (meeting->intros[rank].no_target_cpu)
-            win->hints.target_cpu = WF_TARGET_CPU_NEVER;
-    if (wf_spares_target_cpu(win) && meeting->on_fabric && !win->annex_of) {
-        error = wf_connect_fabric(meeting);
-        if ((error = wf_agree(meeting, error ? error : check_nic(meeting))))
+    win->hints.target_cpu = meeting->no_target_cpu && win->flavor != WF_FLAVOR_TEAM
+                                ? WF_TARGET_CPU_NEVER
+                                : WF_TARGET_CPU_AUTO;
+    if (wf_spares_target_cpu(win) && meeting->on_fabric) {
+        if ((error = wf_agree(meeting, check_nic(meeting))))
             return error;
         meeting->all_far = true;
     }
@@ -119,28 +122,30 @@ int wf_choose_schemes(weft_win *win)
 }
 
 struct probe {
-    int32_t error, padding;
-    uint64_t address; /* of something that can be read */
+    const weft_win *win;
+    int forbidden; /* the first rank that cannot be read */
 };
 
-static bool can_copy_from(const weft_win *win, int rank, uint64_t address)
+/* All ranks are mates. The record is the address of something that can be read. */
+static void try_copy(int rank, const void *record, void *state)
 {
+    struct probe *probe = state;
+    const weft_win *win = probe->win;
     const struct wf_local_ops *local = wf_local_of(win->context)->local;
-    const uint64_t mailbox = wf_contact_of(win, rank)->addresses[WF_HOST_PORT];
-    const struct wf_cma_copy copy = {.read = true,
-                                     .bytes = 1,
-                                     .local_count = 1,
-                                     .remote_count = 1,
-                                     .local = {{&(char){0}, 1}},
-                                     .remote = {{(void *)(uintptr_t)address, 1}}};
+    const uint64_t mailbox = win->group->mates[rank].contact->addresses[WF_HOST_PORT];
+    struct wf_cma_copy copy = {
+        .read = true, .bytes = 1, .local_count = 1, .remote_count = 1, .local = {{&(char){0}, 1}}};
 
-    return local->can_copy(mailbox) && local->copy(mailbox, &copy, &(int64_t){0}) == WF_CMA_MOVED;
+    copy.remote->iov_len = 1;
+    memcpy(&copy.remote->iov_base, record, sizeof copy.remote->iov_base);
+    if (rank != win->rank && rank < probe->forbidden &&
+        !(local->can_copy(mailbox) && local->copy(mailbox, &copy, &(int64_t){0}) == WF_CMA_MOVED))
+        probe->forbidden = rank;
 }
 
 int wf_equip_for_idle_targets(struct wf_meeting *meeting, weft_win *win)
 {
-    struct probe mine = {.address = (uintptr_t)win};
-    const struct probe *all = meeting->heard;
+    struct probe probe = {win, win->ranks};
     int error;
 
     if (win->fabric)
@@ -148,14 +153,12 @@ int wf_equip_for_idle_targets(struct wf_meeting *meeting, weft_win *win)
                                &win->locks->annex);
     if (!win->atomics)
         return WEFT_OK;
-    if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
+    if ((error = wf_share(meeting, &win, sizeof(void *), false, try_copy, &probe)))
         return error;
-    for (int rank = 0; !error && rank < win->ranks; rank++)
-        if (rank != win->rank && !can_copy_from(win, rank, all[rank].address))
-            error =
-                wf_fail(WEFT_ERR_SYSTEM,
+    if (probe.forbidden < win->ranks)
+        error = wf_fail(WEFT_ERR_SYSTEM,
                         CANNOT "the kernel or WEFT_CMA forbids cross-process copy with rank %d; "
                                "an allocated window needs none",
-                        rank);
+                        probe.forbidden);
     return wf_agree(meeting, error);
 }

@@ -8,7 +8,6 @@
 
 #include "link/probe.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Five seconds cover two lost SYNs of TCP, or one lost request of the RDMA connection manager. */
@@ -19,179 +18,108 @@ struct partners {
     int to[WF_PROBES_MAX], from[WF_PROBES_MAX];
 };
 
-/* Hosts stand in a ring, in the order of their first ranks. A rank's place is that on its host. */
-struct ring {
-    struct wf_map by_id;
-    struct host {
-        int ranks, to, from;
-    } * hosts;
-    int count, own, place;
-    int width; /* how many ranks every host has */
-};
-
-struct greeting {
-    int32_t error, padding;
-    uint64_t token;
-    char name[WF_ADDRESS_MAX];
-};
-
-struct report {
-    int32_t error, unheard; /* a rank whose probe has not come, or -1 */
+struct end {
     char nic[sizeof(struct wf_traits){0}.nic], address[sizeof(struct wf_traits){0}.address];
 };
 
-_Static_assert(sizeof(struct report) <= WF_ROUND_MAX, "a report is one round's record");
-
-static int make_ring(const struct wf_meeting *meeting, struct ring *ring)
-{
-    if (!(ring->hosts = calloc((size_t)meeting->ranks, sizeof *ring->hosts)))
-        return wf_fail_memory("the list of hosts");
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        struct host *host = wf_map_find(&ring->by_id, meeting->intros[rank].host);
-        int error;
-
-        if (!host) {
-            host = &ring->hosts[ring->count++];
-            if ((error = wf_map_add(&ring->by_id, meeting->intros[rank].host, host)))
-                return error;
-        }
-        if (rank == meeting->rank) {
-            ring->own = (int)(host - ring->hosts);
-            ring->place = host->ranks;
-        }
-        host->ranks++;
-    }
-    ring->width = meeting->ranks;
-    for (int i = 0; i < ring->count; i++) {
-        ring->width = (int)wf_min(ring->width, ring->hosts[i].ranks);
-        ring->hosts[i] = (struct host){.to = -1, .from = -1};
-    }
-    return WEFT_OK;
-}
-
 /*
- * How far round the ring a rank at `place` sends the probe of `slot`, or 0 if it sends none. A
- * host's ranks share out the distances, so all pairs of up to 8 * width + 1 hosts are tried.
+ * How far round the ring of hosts a rank at `place` sends the probe of `slot`, or 0 if it sends
+ * none. A host's ranks share out the distances, so all pairs of up to 8 * narrowest + 1 hosts are
+ * tried.
  */
-static int distance(const struct ring *ring, int place, int slot)
+static int distance(const struct wf_census *ring, int place, int slot)
 {
-    const int farthest = ring->count / 2, turn = place + slot * ring->width;
+    const int farthest = ring->hosts / 2, turn = place + slot * ring->narrowest;
 
     if (!slot)
         return 1 + place % farthest;
-    return place < ring->width && turn < farthest ? 1 + turn : 0;
+    return place < ring->narrowest && turn < farthest ? 1 + turn : 0;
 }
 
 /* Probes go one place along, since neighbours may have NICs on rails that do not meet. */
-static int shift(const struct ring *ring, int by)
+static int shift(const struct wf_group *group, int by)
 {
-    return ring->place < ring->width ? (ring->place + ring->width + by) % ring->width : ring->place;
+    const int width = group->census->narrowest;
+
+    return group->place < width ? (group->place + width + by) % width : group->place;
 }
 
-static void pair_up(const struct wf_meeting *meeting, struct ring *ring, struct partners *partners)
+/* On the host that lies that far ahead; -1 if that has no such place, or is this one. */
+static int rank_at(const struct wf_group *group, int ahead, int place)
 {
-    for (int rank = 0; rank < meeting->ranks; rank++) {
-        struct host *host = wf_map_find(&ring->by_id, meeting->intros[rank].host);
+    const struct wf_census *ring = group->census;
+    const int *start = &group->starts[(ring->own_host + ring->hosts + ahead) % ring->hosts];
 
-        if (host->ranks == shift(ring, 1))
-            host->to = rank;
-        if (host->ranks++ == shift(ring, -1))
-            host->from = rank;
-    }
+    return ahead && *start + place < start[1] ? group->by_position[*start + place] : -1;
+}
+
+static void find_partners(const struct wf_group *group, struct partners *partners)
+{
     for (int slot = 0; slot < WF_PROBES_MAX; slot++) {
-        const int ahead = distance(ring, ring->place, slot);
-        const int behind = distance(ring, shift(ring, -1), slot);
-
-        if (ahead)
-            partners->to[slot] = ring->hosts[(ring->own + ahead) % ring->count].to;
-        if (behind)
-            partners->from[slot] =
-                ring->hosts[(ring->own + ring->count - behind) % ring->count].from;
+        partners->to[slot] =
+            rank_at(group, distance(group->census, group->place, slot), shift(group, 1));
+        partners->from[slot] =
+            rank_at(group, -distance(group->census, shift(group, -1), slot), shift(group, -1));
     }
 }
 
-static int find_partners(const struct wf_meeting *meeting, struct partners *partners)
+static int describe_gap(struct wf_meeting *meeting, const struct wf_traits *traits, int from,
+                        int to)
 {
-    struct ring ring = {0};
-    const int error = make_ring(meeting, &ring);
+    const struct wf_member *members = meeting->group->members;
+    struct end sender, receiver;
+    int error;
 
-    memset(partners, -1, sizeof *partners);
-    if (!error && ring.count > 1)
-        pair_up(meeting, &ring, partners);
-    wf_map_clear(&ring.by_id);
-    free(ring.hosts);
-    return error;
-}
-
-static bool spans_hosts(const struct wf_meeting *meeting)
-{
-    for (int rank = 1; rank < meeting->ranks; rank++)
-        if (meeting->intros[rank].host != meeting->intros->host)
-            return true;
-    return false;
-}
-
-/* Returns whether all probes have arrived. If not, describes the first that is missing. */
-static bool read_reports(const struct wf_meeting *meeting)
-{
-    const struct report *all = meeting->heard;
-
-    for (int to = 0; to < meeting->ranks; to++) {
-        const int from = all[to].unheard;
-
-        if (from < 0)
-            continue;
-        wf_error_set("from %s (%s, rank %d) to %s (%s, rank %d)", all[from].nic, all[from].address,
-                     meeting->intros[from].world_rank, all[to].nic, all[to].address,
-                     meeting->intros[to].world_rank);
-        return false;
-    }
-    return true;
-}
-
-static int hold_rounds(struct wf_meeting *meeting, struct wf_probes *probes,
-                       const struct partners *partners)
-{
-    const struct greeting *all = meeting->heard;
-    struct report mine = {0};
-
-    memcpy(mine.nic, probes->endpoint->traits.nic, sizeof mine.nic);
-    memcpy(mine.address, probes->endpoint->traits.address, sizeof mine.address);
-    for (unsigned slot = 0; slot < WF_PROBES_MAX && !mine.error; slot++)
-        if (partners->to[slot] >= 0)
-            mine.error = wf_probes_add(probes, slot, &all[partners->to[slot]].name,
-                                       all[partners->to[slot]].token);
-    for (int round = 0; round < ROUNDS; round++) {
-        const unsigned unheard = mine.error ? 0 : wf_probes_run(probes, ROUND_NS);
-        int error;
-
-        mine.unheard = unheard ? partners->from[__builtin_ctz(unheard)] : -1;
-        if ((error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
-            return error;
-        if (read_reports(meeting))
-            return WEFT_OK;
-    }
+    memcpy(sender.nic, traits->nic, sizeof sender.nic);
+    memcpy(sender.address, traits->address, sizeof sender.address);
+    receiver = sender;
+    if ((error = wf_broadcast(meeting, from, &sender, sizeof sender)) ||
+        (error = wf_broadcast(meeting, to, &receiver, sizeof receiver)))
+        return error;
+    wf_error_set("from %s (%s, rank %d) to %s (%s, rank %d)", sender.nic, sender.address,
+                 members[from].world_rank, receiver.nic, receiver.address, members[to].world_rank);
     return WF_NO_ROUTE;
+}
+
+static int hold_rounds(struct wf_meeting *meeting, struct wf_probes *probes)
+{
+    const struct wf_member *members = meeting->group->members;
+    struct partners partners;
+    unsigned expected = 0;
+    int64_t gap = 0; /* names the first rank that lacks a probe, and below that its sender */
+    int error = WEFT_OK;
+
+    find_partners(meeting->group, &partners);
+    for (unsigned slot = 0; slot < WF_PROBES_MAX && !error; slot++) {
+        const int to = partners.to[slot];
+
+        expected |= partners.from[slot] >= 0 ? 1U << slot : 0;
+        if (to >= 0)
+            error = wf_probes_add(probes, slot, &members[to].address, members[to].token);
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+        const unsigned unheard = error ? 0 : wf_probes_run(probes, expected, ROUND_NS);
+
+        gap = unheard ? (int64_t)(INT32_MAX - meeting->rank) << 32 |
+                            partners.from[__builtin_ctz(unheard)]
+                      : 0;
+        if ((error = wf_meet(meeting, error, &gap, sizeof gap)) || !gap)
+            return error;
+    }
+    return describe_gap(meeting, &probes->endpoint->traits, (int)(gap & INT32_MAX),
+                        INT32_MAX - (int)(gap >> 32));
 }
 
 int wf_try_route(struct wf_meeting *meeting, struct wf_endpoint *endpoint)
 {
-    struct greeting mine = {0};
-    struct partners partners;
     struct wf_probes probes;
-    unsigned expected = 0;
     int error;
 
-    if (!spans_hosts(meeting))
+    if (!meeting->spans_machines)
         return WEFT_OK;
-    mine.error = find_partners(meeting, &partners);
-    for (unsigned slot = 0; slot < WF_PROBES_MAX; slot++)
-        expected |= partners.from[slot] >= 0 ? 1U << slot : 0;
-    if ((error = wf_probes_open(&probes, &meeting->context->worker, endpoint, expected, mine.name)))
-        mine.error = error;
-    mine.token = probes.token;
-    if (!(error = wf_meet(meeting, &mine, meeting->heard, sizeof mine)))
-        error = hold_rounds(meeting, &probes, &partners);
+    error = wf_probes_open(&probes, &meeting->context->worker, endpoint);
+    if (!(error = wf_gather_members(meeting, endpoint, probes.token, error)))
+        error = hold_rounds(meeting, &probes);
     wf_probes_close(&probes);
     return error;
 }

@@ -101,9 +101,10 @@ static struct wf_plan quickest(const struct wf_question *q)
 
 static struct wf_plan look_up(const struct wf_question *q, struct wf_decisions *decisions)
 {
-    const unsigned circumstances = q->verb | q->force << 2 | q->no_target_cpu << 4 |
-                                   q->behind_messages << 5 | q->checks_region << 6 |
-                                   q->origin_pinned << 7 | q->notifies << 8 | q->before_signal << 9;
+    const uint64_t circumstances = (uint64_t)q->costs_number << 32 | q->verb | q->force << 2 |
+                                   q->no_target_cpu << 4 | q->behind_messages << 5 |
+                                   q->checks_region << 6 | q->origin_pinned << 7 |
+                                   q->notifies << 8 | q->before_signal << 9;
     const uint64_t sum = (uint64_t)q->bytes + 3 * (uint64_t)q->origin.span +
                          5 * (uint64_t)q->target.span + 7 * (uint64_t)q->target.blocks;
     const uint64_t hash = (sum ^ circumstances) * UINT64_C(0x9e3779b97f4a7c15);

@@ -34,6 +34,7 @@ struct wf_question {
     bool awaited;  /* The target is about to read it, after a notification, a fence or a wait. */
     bool notifies; /* something follows it, which can follow posts or messages, not both */
     const struct wf_costs *costs;
+    uint32_t costs_number; /* differs wherever the costs may, for those who remember answers */
 
     /* Within a host. */
     bool may_cma, target_asleep;
@@ -54,14 +55,14 @@ struct wf_plan {
 
 struct wf_plan wf_plan(const struct wf_question *question);
 
-/* What the model has decided for one window. All zero when empty, and wrong once costs change. */
+/* What the model has decided for a worker's windows. All zero when empty. */
 struct wf_decisions {
     struct wf_decision {
         struct wf_outline origin, target;
         int64_t bytes;
-        unsigned circumstances;
+        uint64_t circumstances;
         struct wf_plan plan;
-    } recent[32];
+    } recent[128];
 };
 
 /* The same answer, at the price of a lookup if the question is a recent one. */

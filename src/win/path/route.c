@@ -75,10 +75,11 @@ static struct wf_plan plan_on_fabric(const struct wf_access *access, struct wf_q
     weft_win *win = access->win;
 
     question->traits = wf_traits_of(access);
+    question->costs_number = win->hints.costs_number;
     question->origin_pinned = wf_window_descriptor(access);
-    if (WF_UNLIKELY(!win->hints.decisions))
-        win->hints.decisions = calloc(1, sizeof *win->hints.decisions);
-    return wf_plan_remembering(question, win->hints.decisions);
+    if (WF_UNLIKELY(!win->context->decisions))
+        win->context->decisions = calloc(1, sizeof *win->context->decisions);
+    return wf_plan_remembering(question, win->context->decisions);
 }
 
 static struct wf_plan ask_planner(const struct wf_access *access, bool behind_messages)

@@ -16,17 +16,16 @@ void wf_note_if_dead(atomic_int *dead, struct wf_peer *peer)
 /* To those that wait for this rank in a barrier, and so in the end to everyone. */
 static void spread_death(weft_win *win)
 {
+    const struct wf_group *group = win->group;
     const int dead = atomic_load(&win->control->dead);
 
-    for (int distance = 1; distance < win->ranks && !win->barrier.told_of_death; distance *= 2) {
-        const int rank = (win->rank + distance) % win->ranks;
-        struct wf_control *near = wf_control_of(win, rank);
-
-        if (near)
-            wf_record_death(&near->dead, dead);
-        else
-            wf_notice(win, wf_peer_of(win, rank), WF_RECORD_SIGNAL, WF_SIGNAL_DEAD, dead);
-    }
+    if (win->barrier.told_of_death)
+        return;
+    for (int place = 0; place < group->mate_count; place++)
+        wf_record_death(&wf_mate_control(win, place)->dead, dead);
+    for (int distance = 1; !group->place && distance < group->hosts; distance *= 2)
+        wf_notice(win, wf_peer_of(win, wf_leader_at(group, distance)), WF_RECORD_SIGNAL,
+                  WF_SIGNAL_DEAD, dead);
     win->barrier.told_of_death = true;
 }
 
@@ -55,12 +54,12 @@ int wf_check_ranks(weft_win *win, const int *ranks, int count)
 int wf_watch(weft_win *win, struct wf_wait *wait, const int *ranks, int count)
 {
     struct wf_worker *worker = wf_worker_of(win);
-    const struct wf_peer *first = wf_peer_slot(worker, win->group->contacts[*ranks]);
+    const struct wf_peer *first = wf_peer_so_far(win, *ranks);
 
     /* A death is reported a turn late, so that the caller first sees what came before it. */
     if (WF_UNLIKELY(first->error || wait->saw_death))
         return wf_check_ranks(win, ranks, count);
-    wait->awaited = count == 1 ? 1 + wf_contact_of(win, *ranks)->world_rank : 0;
+    wait->awaited = count == 1 ? 1 + wf_world_rank_of(win, *ranks) : 0;
     if (!wf_wait_turn(worker, wait))
         return WEFT_OK;
     for (int i = 0; i < count; i++) {

@@ -94,8 +94,9 @@ static int check_ended(weft_win *win)
 
     for (int i = 0; i < AT_ONCE && i < win->ranks && !error; i++) {
         const int rank = (int)((first + i) % win->ranks);
+        const struct wf_contact *contact = wf_contact_so_far(win, rank);
 
-        if (wf_contact_has_ended(wf_worker_of(win), wf_contact_of(win, rank)))
+        if (contact && wf_contact_has_ended(wf_worker_of(win), contact))
             error = wf_check_ranks(win, &rank, 1);
     }
     return error;

@@ -12,8 +12,9 @@
 struct wf_context {
     struct wf_worker worker;
     struct wf_instance *instance;
-    struct wf_map windows, groups;
-    struct wf_list tasks;
+    struct wf_map windows;
+    struct wf_list groups, tasks;
+    struct wf_group *latest_group; /* is kept, since programs make the same team again and again */
     struct wf_list watches;   /* tasks for the program's progress alone, so the helper sleeps */
     struct wf_list rosters;   /* create/roster.c */
     struct wf_leases *leases; /* scheme/lease.c */
@@ -27,6 +28,8 @@ struct wf_context {
     int64_t watched_serial;
 
     struct wf_layout_cache *layouts; /* that origins have sent */
+    struct wf_decisions *decisions;  /* of the planner; may be null */
+    uint32_t costs_settled;
 };
 
 static inline struct wf_context *wf_context_of(const struct wf_worker *worker)

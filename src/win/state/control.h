@@ -37,6 +37,11 @@ struct wf_mode_words {
 };
 
 struct wf_control {
+    /* Of the owner's memory: its offset in the segment if it lies there, and else its address. */
+    uintptr_t base;
+    atomic_int dead;           /* 1 + the job's rank of a dead member, or 0 */
+    _Atomic uint64_t detaches; /* of regions that others knew of */
+
     struct wf_range_lock updates;
 
     alignas(WF_CACHE_LINE) struct wf_rwlock lock;
@@ -44,14 +49,20 @@ struct wf_control {
     atomic_int leases;      /* ranks elsewhere that may be keeping it between their epochs */
     alignas(WF_CACHE_LINE) struct wf_mode_words mode;
 
-    /* Of the owner's memory: its offset in the segment if it lies there, and else its address. */
-    alignas(WF_CACHE_LINE) uintptr_t base;
-    atomic_int dead;           /* 1 + the job's rank of a dead member, or 0 */
-    _Atomic uint64_t detaches; /* of regions that others knew of */
-
     alignas(WF_CACHE_LINE) _Atomic uint32_t signals[WF_SIGNAL_COMPLETE + 1]; /* counts */
-    char gathered[96]; /* its part of an allgather, if all ranks are near */
     struct wf_neighbour neighbours[];
+};
+
+enum { WF_REDUCTIONS = 3, WF_REDUCED_WORDS = 32 };
+
+/* What a host has once, for the barrier and the collectives on it. */
+struct wf_host_words {
+    alignas(WF_CACHE_LINE) _Atomic uint32_t released; /* the number of the latest barrier */
+    atomic_int suspect; /* 1 + the job's rank that the leader waits for; negated if it is absent */
+    alignas(WF_CACHE_LINE) _Atomic uint64_t maxima[WF_REDUCTIONS][WF_REDUCED_WORDS];
+
+    /* For a spare: the mates' votes on using it again, ever, and whether one was against. */
+    atomic_uint votes, refused;
 };
 
 #endif

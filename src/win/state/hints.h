@@ -22,9 +22,9 @@ struct wf_hints {
     bool nobody_locks; /* Every rank gave no_locks. */
     bool nic_relies;   /* The NIC has some atomics, so the promises that allow that must stand. */
     struct wf_costs costs;
-    unsigned removed; /* the removed hints that were given, for wf_removed_warn_each() */
-    struct wf_decisions *decisions; /* that the planner made under these costs; may be null */
-    int64_t kinds;                  /* of memory that buffers are asserted to be in; 0 for any */
+    unsigned removed;      /* the removed hints that were given, for wf_removed_warn_each() */
+    uint32_t costs_number; /* among the worker's, for the planner's memory */
+    int64_t kinds;         /* of memory that buffers are asserted to be in; 0 for any */
     char kinds_text[WF_KINDS_TEXT]; /* MPI wants it back as it was given */
     char *texts;                    /* what weft_win_hint() returns */
 };

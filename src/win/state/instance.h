@@ -7,7 +7,7 @@
 
 #include <weft/team.h>
 
-enum { WF_CONTEXTS_MAX = 8 };
+enum { WF_CONTEXTS_MAX = 8, WF_SMALL_TEAM = 64 };
 
 struct wf_instance {
     /* Its owner fills these in before wf_instance_start(). */
@@ -16,6 +16,7 @@ struct wf_instance {
     struct wf_settings settings;
     uint64_t host_id; /* Two ranks have the same exactly if they can share memory. */
     struct weft_host host;
+    int small_team; /* Up to this size, at most WF_SMALL_TEAM, each rank learns of all others. */
     /* Null, or returns the error that wrong settings give each creation. One call ever `warns`. */
     int (*check_settings)(bool warns);
 

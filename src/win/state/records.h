@@ -20,7 +20,7 @@ enum wf_record_kind {
     WF_RECORD_LOCK_NOTICE,  /* wf_short: `op` is a wf_lock_notice */
     WF_RECORD_SIGNAL,       /* wf_short: `op` is a wf_signal */
     WF_RECORD_NOTIFY,       /* wf_short: add 1 to counter `value` */
-    WF_RECORD_GATHER,       /* wf_short: bytes of an allgather, from `value` on */
+    WF_RECORD_GATHER,       /* wf_short: `op` is a wf_gather_op */
     WF_RECORD_FREEING,      /* wf_short: have you begun to free the window? `value` is the cookie */
     WF_RECORD_LOOKUP, /* wf_region_record: which region holds `base`? Tell of `size` regions */
     WF_RECORD_REGION, /* wf_region_record: one of them */
@@ -90,10 +90,16 @@ enum wf_lock_notice {
     WF_NOTICES,
 };
 
+enum wf_gather_op {
+    WF_GATHER_ROWS,   /* from byte `value` on */
+    WF_GATHER_MAXIMA, /* for the host's set of words number `value` */
+};
+
 enum wf_signal {
     /* For these, `value` is the sender's rank. */
-    WF_SIGNAL_ROUND = 0, /* of a barrier; one for each doubling of the ranks */
-    WF_SIGNAL_COMPLETE = 22,
+    WF_SIGNAL_MATES = 0,  /* a barrier's rounds: one for each doubling of a host's ranks */
+    WF_SIGNAL_HOSTS = 16, /* and one for each doubling of the hosts */
+    WF_SIGNAL_COMPLETE = 36,
     WF_SIGNAL_POST,
     WF_SIGNAL_AHEAD, /* My operations and complete that follow may have overtaken your post. */
 

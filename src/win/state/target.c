@@ -87,13 +87,17 @@ static void copy_entries(const weft_win *win, struct wf_target *target)
 
 struct wf_target *wf_target_add(weft_win *win, int rank)
 {
-    struct wf_target *target = malloc(sizeof *target);
+    const struct wf_contact *contact = wf_contact_of(win, rank);
+    struct wf_target *target;
 
-    if (!target) {
+    if (contact == win->group->stand_in)
+        return NULL;
+    if (!(target = malloc(sizeof *target))) {
         (void)wf_fail_memory("a window's target");
         return NULL;
     }
-    *target = (struct wf_target){.rank = rank, .peer = wf_peer_of(win, rank)};
+    *target =
+        (struct wf_target){.rank = rank, .peer = wf_peer_at(wf_worker_of(win), contact->index)};
     copy_entries(win, target);
     if (win->targets->count > win->targets->mask)
         grow(win);
@@ -114,53 +118,32 @@ struct wf_target *wf_target_after(const weft_win *win, const struct wf_target *t
     return next;
 }
 
-static uint64_t value_at(const void *values, size_t stride, int rank)
+void wf_directory_add_column(struct wf_directory *directory, enum wf_column column, uint64_t least,
+                             uint64_t largest, unsigned zeros)
 {
-    uint64_t value;
+    directory->least[column] = least;
+    directory->shift[column] = (uint8_t)zeros;
+    directory->offset[column] = directory->row;
+    for (uint64_t span = (largest - least) >> zeros; span; span >>= 8)
+        directory->width[column]++;
+    directory->row += directory->width[column];
+}
 
-    memcpy(&value, (const char *)values + (size_t)rank * stride, sizeof value);
-    return value;
+void wf_directory_encode(const struct wf_directory *directory, const uint64_t entries[WF_COLUMNS],
+                         char row[WF_ROW_MAX])
+{
+    for (enum wf_column column = 0; column < WF_COLUMNS; column++) {
+        const uint64_t word =
+            htole64((entries[column] - directory->least[column]) >> directory->shift[column]);
+
+        memcpy(row + directory->offset[column], &word, directory->width[column]);
+    }
 }
 
 /* A rank that has finished the creation sooner may have made a target with its post. */
-static void refresh_targets(weft_win *win)
+void wf_directory_set(weft_win *win, const struct wf_directory *directory)
 {
+    win->directory = *directory;
     WF_EACH_TARGET (target, win)
         copy_entries(win, target);
-}
-
-/* The pages of a column that is never written cost nothing. */
-void wf_directory_fill_alike(weft_win *win, enum wf_column column, uint64_t value)
-{
-    win->directory.common[column] = value;
-    win->directory.each[column] = NULL;
-    refresh_targets(win);
-}
-
-void wf_directory_fill_part(weft_win *win, enum wf_column column, int first, int count,
-                            const void *values, size_t stride)
-{
-    _Atomic uint64_t *each = win->directory.each[column] =
-        (_Atomic uint64_t *)(void *)(win->host.segment.base + wf_controls_size(win)) +
-        (size_t)column * (size_t)win->ranks;
-
-    for (int i = 0; i < count; i++)
-        if (atomic_load_explicit(&each[first + i], memory_order_relaxed) !=
-            value_at(values, stride, i))
-            atomic_store_explicit(&each[first + i], value_at(values, stride, i),
-                                  memory_order_relaxed);
-    refresh_targets(win);
-}
-
-void wf_directory_fill(weft_win *win, enum wf_column column, const void *values, size_t stride)
-{
-    const uint64_t first = value_at(values, stride, 0);
-    int same = 1;
-
-    while (same < win->ranks && value_at(values, stride, same) == first)
-        same++;
-    if (same == win->ranks)
-        wf_directory_fill_alike(win, column, first);
-    else
-        wf_directory_fill_part(win, column, 0, win->ranks, values, stride);
 }

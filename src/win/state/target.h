@@ -1,16 +1,18 @@
 /*
  * A window's targets, in two parts. What never changes is in the directory, which the ranks of a
- * host share, and which stores only once what is equal on all ranks. What changes is in a
+ * host share, and which has only the bytes in which ranks differ. What changes is in a
  * wf_target, which exists only for the ranks that this one has used, and has a copy of their
  * entries.
  */
 #ifndef WF_WIN_STATE_TARGET_H
 #define WF_WIN_STATE_TARGET_H
 
-#include "base/util.h"
+#include "win/state/group.h"
 
+#include <endian.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 #include <weft/window.h>
 
 enum wf_column {
@@ -24,17 +26,32 @@ enum wf_column {
 /* The address of memory that is not registered. */
 #define WF_NO_ADDRESS UINT64_MAX
 
+enum { WF_ROW_MAX = WF_COLUMNS * sizeof(uint64_t) };
+
+/* An entry is its column's least, plus a number of `width` bytes in the rank's row, shifted. */
 struct wf_directory {
-    uint64_t common[WF_COLUMNS];
-    _Atomic uint64_t *each[WF_COLUMNS]; /* null where every rank has the common value */
+    uint64_t least[WF_COLUMNS];
+    uint8_t width[WF_COLUMNS], offset[WF_COLUMNS], shift[WF_COLUMNS];
+    uint8_t row;
+    char *rows; /* by position */
+    const struct wf_member *members;
 };
+
+static inline char *wf_row_of(const struct wf_directory *directory, int rank)
+{
+    return directory->rows + (size_t)directory->members[rank].position * directory->row;
+}
 
 static inline uint64_t wf_look_up(const struct wf_directory *directory, enum wf_column column,
                                   int rank)
 {
-    return directory->each[column]
-               ? atomic_load_explicit(&directory->each[column][rank], memory_order_relaxed)
-               : directory->common[column];
+    uint64_t word;
+
+    if (!directory->width[column])
+        return directory->least[column];
+    memcpy(&word, wf_row_of(directory, rank) + directory->offset[column], sizeof word);
+    word = le64toh(word) & UINT64_MAX >> (64 - 8 * directory->width[column]);
+    return directory->least[column] + (word << directory->shift[column]);
 }
 
 enum wf_state {
@@ -119,14 +136,13 @@ struct wf_target *wf_target_after(const weft_win *win, const struct wf_target *t
 #define WF_EACH_TARGET(target, win)                                                                \
     for (struct wf_target * (target) = NULL; ((target) = wf_target_after(win, target));)
 
-/*
- * These fill a column of the directory. Each rank of a host does so for itself, so none has to wait
- * for another. The first takes every rank's value, which are `stride` bytes apart. The second takes
- * the value that all have. The third takes those of some ranks, and is called until it has had all.
- */
-void wf_directory_fill(weft_win *win, enum wf_column column, const void *values, size_t stride);
-void wf_directory_fill_alike(weft_win *win, enum wf_column column, uint64_t value);
-void wf_directory_fill_part(weft_win *win, enum wf_column column, int first, int count,
-                            const void *values, size_t stride);
+/* These two need no lock. All entries of the column end with that many `zeros`, in binary. */
+void wf_directory_add_column(struct wf_directory *directory, enum wf_column column, uint64_t least,
+                             uint64_t largest, unsigned zeros);
+void wf_directory_encode(const struct wf_directory *directory, const uint64_t entries[WF_COLUMNS],
+                         char row[WF_ROW_MAX]);
+
+/* Once its rows are written. */
+void wf_directory_set(weft_win *win, const struct wf_directory *directory);
 
 #endif

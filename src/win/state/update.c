@@ -9,7 +9,7 @@ static const struct wf_contact *holder_of(const weft_win *win, uint64_t range)
     const unsigned owner = wf_range_owner(range);
 
     return owner && owner <= (unsigned)win->host.ranks.count
-               ? wf_contact_of(win, win->host.ranks.at[owner - 1])
+               ? win->group->mates[win->host.first + (int)owner - 1].contact
                : NULL;
 }
 

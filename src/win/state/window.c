@@ -34,14 +34,18 @@ int wf_ranks_compare(const void *left, const void *right)
 
 struct wf_control *wf_control_of(const weft_win *win, int rank)
 {
-    const struct wf_ranks *near = &win->host.ranks;
-    const int guess = rank - near->at[0], *found;
+    if (win->host.is_alone)
+        return rank == win->rank ? win->control : NULL;
+    return wf_is_mate(win->group, rank) ? wf_control_at(win, win->group->members[rank].place)
+                                        : NULL;
+}
 
-    /* A host's ranks usually follow each other. */
-    if (guess >= 0 && guess < near->count && near->at[guess] == rank)
-        return wf_control_at(win, guess);
-    found = bsearch(&rank, near->at, (size_t)near->count, sizeof rank, wf_ranks_compare);
-    return found ? wf_control_at(win, (int)(found - near->at)) : NULL;
+const struct wf_peer *wf_peer_so_far(const weft_win *win, int rank)
+{
+    static const struct wf_partner nobody;
+    const struct wf_contact *contact = wf_contact_so_far(win, rank);
+
+    return contact ? wf_peer_slot(wf_worker_of(win), contact->index) : &nobody.peer;
 }
 
 weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int rank, int ranks)
@@ -61,7 +65,7 @@ weft_win *wf_window_new(struct wf_context *context, enum wf_flavor flavor, int r
     win->flavor = flavor;
     win->rank = rank;
     win->ranks = ranks;
-    win->directory.common[WF_ADDRESS] = WF_NO_ADDRESS;
+    win->directory.least[WF_ADDRESS] = WF_NO_ADDRESS;
     wf_list_init(&win->service.streams);
     return win;
 }

@@ -32,12 +32,22 @@ struct wf_ranks {
     int count, room;
 };
 
-/* The segment that a host's ranks share: their control blocks, the directory, and their memory. */
+enum { WF_RECIPROCAL_BITS = 40 };
+
+/* The segment that the mates share: their control blocks, the directory, and their memory. */
 struct wf_host {
+    char *controls;      /* the near ranks' */
+    size_t stride;       /* from one control block to the next */
+    uint64_t reciprocal; /* of the stride, which spares a division */
+    struct {
+        const int *at;
+        int count;
+    } ranks;       /* the near ones, in order: all mates, or this rank alone */
+    int first;     /* the place of the first of those among the mates */
+    bool is_alone; /* The schemes need even this host's other ranks to be far. */
+    struct wf_host_words *words;
     struct wf_segment segment;
-    struct wf_ranks ranks;  /* the near ones, in order */
-    unsigned control_shift; /* Control blocks are this power of two apart. */
-    bool is_alone;          /* The schemes need even this host's other ranks to be far. */
+    struct wf_portion part;
 };
 
 enum wf_epoch_kind {
@@ -68,12 +78,14 @@ struct wf_unflushed {
 
 struct wf_barrier {
     uint32_t number;
-    int awaited;  /* 1 + the rank that this one waits for now, or 0 */
-    int suspect;  /* the rank that was last asked where it is */
-    bool absent;  /* The suspect said that it has not arrived. */
-    bool is_last; /* This rank has begun to free the window. */
+    uint32_t others;    /* how many of those were not fences, but Weft's own collectives */
+    unsigned reduction; /* the set of the host's words that the next one uses */
+    int awaited;        /* 1 + the rank that this one waits for now, or 0 */
+    int suspect;        /* the rank that was last asked where it is */
+    bool absent;        /* The suspect said that it has not arrived. */
+    bool is_last;       /* This rank has begun to free the window. */
     bool told_of_death;
-    struct iovec gathered; /* where the records of an allgather go */
+    struct iovec gathered; /* where the rows of a gather go */
 };
 
 struct wf_roll_call {
@@ -123,7 +135,8 @@ struct weft_win {
     struct wf_service service;
 
     /* An annex is a hidden window of the same ranks, for words that Weft itself works on. */
-    const weft_win *annex_of;
+    weft_win *annex_of;
+    uint32_t annexes; /* that this window has had */
 
     /* Each of these belongs to one file or scheme. The pointers are null until they are needed. */
     struct wf_locks *locks;
@@ -200,15 +213,32 @@ static inline uint32_t wf_state_in_epoch(const weft_win *win, const struct wf_ta
 }
 
 /* The next few take any of the window's ranks, and do not make it a target. */
+static inline int wf_world_rank_of(const weft_win *win, int rank)
+{
+    return win->group->members[rank].world_rank;
+}
+
+/* With the lock, as are the next three. */
 static inline struct wf_contact *wf_contact_of(const weft_win *win, int rank)
 {
-    return wf_contact_at(wf_worker_of(win), win->group->contacts[rank]);
+    struct wf_contact *contact = wf_map_find(&win->group->contacts, win->group->members[rank].id);
+
+    return WF_LIKELY(contact) ? contact : wf_group_reach(win->group, rank);
 }
 
 static inline struct wf_peer *wf_peer_of(const weft_win *win, int rank)
 {
-    return wf_peer_at(wf_worker_of(win), win->group->contacts[rank]);
+    return wf_peer_at(wf_worker_of(win), wf_contact_of(win, rank)->index);
 }
+
+/* Null if this rank has had no need of it. */
+static inline struct wf_contact *wf_contact_so_far(const weft_win *win, int rank)
+{
+    return wf_map_find(&wf_worker_of(win)->contacts, win->group->members[rank].id);
+}
+
+/* All zero if there has been no conversation. */
+const struct wf_peer *wf_peer_so_far(const weft_win *win, int rank);
 
 /* Null if that rank is far. */
 struct wf_control *wf_control_of(const weft_win *win, int rank);
@@ -216,18 +246,34 @@ struct wf_control *wf_control_of(const weft_win *win, int rank);
 /* Of the near rank at that place among them. */
 static inline struct wf_control *wf_control_at(const weft_win *win, int place)
 {
-    return (void *)(win->host.segment.base + ((size_t)place << win->host.control_shift));
+    return (void *)(win->host.controls + (size_t)place * win->host.stride);
 }
 
 static inline int wf_place_of(const weft_win *win, const struct wf_control *control)
 {
-    return (int)((size_t)((const char *)control - win->host.segment.base) >>
-                 win->host.control_shift);
+    return (int)((uint64_t)((const char *)control - win->host.controls) * win->host.reciprocal >>
+                 WF_RECIPROCAL_BITS);
 }
 
-static inline size_t wf_controls_size(const weft_win *win)
+/* Of the mate at that place, whether it is near or not. */
+static inline struct wf_control *wf_mate_control(const weft_win *win, int place)
 {
-    return (size_t)win->host.ranks.count << win->host.control_shift;
+    return (void *)(win->host.segment.base + (size_t)place * win->host.stride);
+}
+
+/* The rows are the directory's. In a team's window they are a board for its collectives. */
+enum { WF_BOARD_ROW = 256, WF_BOARD_MIN = 256 << 10 };
+
+static inline char *wf_rows_of(const weft_win *win)
+{
+    return (char *)(win->host.words + 1);
+}
+
+static inline size_t wf_rows_size(const weft_win *win)
+{
+    return win->flavor == WF_FLAVOR_TEAM
+               ? (size_t)wf_max((int64_t)win->ranks * WF_BOARD_ROW, WF_BOARD_MIN)
+               : (size_t)win->ranks * WF_ROW_MAX;
 }
 
 /* Where the memory of a near rank is: here if the window is allocated, and else in its process. */

@@ -65,14 +65,13 @@ void wf_end_ahead(const weft_win *win, const struct wf_target *target)
 
 int wf_apply_early(weft_win *win, int rank)
 {
-    struct wf_peer *peer = wf_peer_slot(wf_worker_of(win), win->group->contacts[rank]);
-    struct wf_early *const *early = &wf_partner_of(peer)->early;
+    struct wf_early *const *early = &wf_partner_of(wf_peer_so_far(win, rank))->early;
     struct wf_wait wait = {0};
     int error = WEFT_OK;
 
     /* It waits only while another rank is updating the same elements. */
     for (bool first = true; !error && *early && (*early)->window == win->id; first = false)
-        if (first || !(error = wf_wait_for(&wait, peer)))
-            (*early)->apply(peer, win);
+        if (first || !(error = wf_wait_for(&wait, wf_peer_of(win, rank))))
+            (*early)->apply(wf_peer_of(win, rank), win);
     return error;
 }

@@ -27,11 +27,11 @@ int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlo
                    bool confirm)
 {
     struct wf_control *near = wf_control_of(win, rank);
-    struct wf_peer *peer = wf_peer_slot(wf_worker_of(win), win->group->contacts[rank]);
+    struct wf_peer *peer;
     struct wf_short *message;
 
     wf_assert(signal <= WF_SIGNAL_POST);
-    if (near && (rank == win->rank || !must_follow(peer, signal))) {
+    if (near && (rank == win->rank || !must_follow(wf_peer_so_far(win, rank), signal))) {
         deliver_near(win, near, signal);
         return WEFT_OK;
     }

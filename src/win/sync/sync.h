@@ -99,15 +99,24 @@ enum wf_barrier_kind {
     WF_BARRIER_LAST,  /* the process may exit next, so its signals are confirmed before that */
 };
 
-/* `before`, unless null, is called ahead of each signal, to send what that signal covers. */
-int wf_barrier(weft_win *win, enum wf_barrier_kind kind,
-               int (*before)(weft_win *win, int to, int distance, void *context), void *context);
+/* Sends what a leader's signal covers, to the leader of the host that lies `distance` ahead. */
+typedef int wf_before_signal(weft_win *win, int to, int distance, void *context);
+
+/* `before` may be null. */
+int wf_barrier(weft_win *win, enum wf_barrier_kind kind, wf_before_signal *before, void *context);
 
 /* Takes a question about where this rank is, or the answer to one of its own. */
 int wf_barrier_serve(weft_win *win, struct wf_peer *peer, enum wf_signal signal, int64_t value);
 
 /* gather.c */
 int wf_gather_serve(const weft_win *win, const struct wf_short *message);
+int wf_allreduce_max(weft_win *win, int64_t *values, size_t count);
+
+/* Gives each host every rank's row, by position, in `gathered`. All must have set that already. */
+int wf_gather_rows(weft_win *win, const void *mine, int64_t row);
+
+/* For a team's window. The first leaves the rows in its segment, until the next such call. */
+int wf_gather_to_board(weft_win *win, const void *mine, int64_t bytes);
 int wf_allgather(weft_win *win, const void *mine, char *all, int64_t bytes);
 
 /* flush.c */
