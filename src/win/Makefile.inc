@@ -41,6 +41,9 @@ win_sources = \
 	src/win/scheme/atomic_origin.c \
 	src/win/scheme/death.c \
 	src/win/scheme/gate.c src/win/scheme/gate.h \
+	src/win/scheme/gate_mode.c \
+	src/win/scheme/gate_queue.c \
+	src/win/scheme/gate_words.c \
 	src/win/scheme/lease.c \
 	src/win/scheme/lock_host.c \
 	src/win/scheme/lock_message.c \

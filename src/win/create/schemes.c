@@ -77,8 +77,6 @@ static int check_nic(const struct wf_meeting *meeting)
         return wf_fail(WEFT_ERR_FABRIC, CANNOT "provider %s on %s needs the target's CPU for %s",
                        traits->provider, traits->nic,
                        traits->nic_rma ? "atomics, and so for locks" : "reads and writes");
-    if (meeting->ranks > WF_GATE_RANKS_MAX)
-        return wf_fail(WEFT_ERR_LIMIT, CANNOT "its locks take at most %d ranks", WF_GATE_RANKS_MAX);
     return WEFT_OK;
 }
 
@@ -149,7 +147,7 @@ int wf_equip_for_idle_targets(struct wf_meeting *meeting, weft_win *win)
     int error;
 
     if (win->fabric)
-        return wf_create_annex(meeting->team, win, wf_gates_size(win->ranks), WEFT_OK,
+        return wf_create_annex(meeting->team, win, sizeof(struct wf_gate_words), WEFT_OK,
                                &win->locks->annex);
     if (!win->atomics)
         return WEFT_OK;

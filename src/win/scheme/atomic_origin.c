@@ -122,7 +122,7 @@ static int combine_far(struct wf_access *access, int64_t position, int64_t bytes
     int error, result = WEFT_OK;
 
     wf_queue_join(access->peer->worker, threads);
-    if (alone || !(error = wf_gate_enter(&pass, false))) {
+    if (alone || !(error = wf_gate_enter(&pass))) {
         error = room ? combine(access, position, bytes, room) : apply_whole(access);
         if (!alone)
             result = wf_gate_leave(&pass);

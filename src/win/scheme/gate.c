@@ -1,277 +1,266 @@
 /*
- * Who is inside depends on the state word alone. The rest only says whom to wake: whoever changes
- * anything while others wait reads the gate afterwards, and wakes the next in turn if it would now
- * get in. A waiter also looks up by itself, ever more seldom, for the cases that turns cannot
- * solve.
+ * A fair lock for readers and writers. Who is inside depends on the state word alone: a writer
+ * swaps itself in while it counts no holder, and a reader adds itself and is inside once it shows
+ * no writer. Either leaves by one addition.
+ *
+ * The rest is about order. Those who do not get in at once join the readers' queue or the writers',
+ * and only the first of each polls the state:
+ *
+ * - The first writer sets QUEUED, which sends new writers to the queue, and CLOSED, which does that
+ *   to new readers. It clears CLOSED whenever it is time to back off.
+ * - The first reader adds itself once the gate is not CLOSED, or a writer has been inside since
+ *   that reader came. So readers go in between writers, and neither kind can starve the other.
+ *
+ * A waiter checks on the one ahead, and the first on the holder. One that fails has broken its
+ * queue, and says so in the gate, where all others look now and then.
  */
 #include "win/scheme/gate.h"
 
 #include "base/log.h"
-#include "win/path/post.h"
-#include "win/scheme/locks.h"
 #include "win/state/backoff.h"
 
-struct gate {
-    uint64_t state;
-    uint64_t cursor;    /* the rank that last got in after waiting */
-    uint64_t waiting[]; /* for each rank a bit for a shared wait, and one for an exclusive one */
+#define HOLDER UINT64_C(1)
+#define WRITER (HOLDER << 31)
+#define QUEUED (WRITER << 1)
+#define CLOSED (WRITER << 2)
+#define HOLDERS (WRITER - HOLDER)
+
+/* The top of the state sums the holders' ranks, which names a sole holder. */
+enum { RANKS_SHIFT = 34 };
+
+_Static_assert(WF_PEER_BITS <= 64 - RANKS_SHIFT, "the state can name any rank");
+
+struct waiter {
+    struct wf_pass *pass;
+    struct wf_queuer queuer;
+    uint64_t added;      /* what it has in the state */
+    uint64_t turns;      /* the gate's, when a reader came */
+    bool has_met_writer; /* One has been inside since then. */
 };
-
-/* Fields of the state. The last sums the ranks inside, which names a sole holder. */
-enum { SHARED_SHIFT = 0, EXCLUSIVE_SHIFT = 16, WAITERS_SHIFT = 32, RANKS_SHIFT = 48 };
-enum { RANKS_PER_WORD = 32, LEAST_PAUSE = WF_MILLISECOND };
-
-#define WAITER (UINT64_C(1) << WAITERS_SHIFT)
-
-static size_t gate_size(int ranks)
-{
-    return sizeof(struct gate) + ((size_t)ranks / RANKS_PER_WORD + 1) * sizeof(uint64_t);
-}
-
-/* An annex starts with the word that wakes its rank. */
-int64_t wf_gates_size(int ranks)
-{
-    return (int64_t)(sizeof(uint64_t) + WF_GATES * gate_size(ranks));
-}
-
-static uint16_t field(uint64_t state, unsigned shift)
-{
-    return (uint16_t)(state >> shift);
-}
-
-static unsigned holders(uint64_t state)
-{
-    return field(state, SHARED_SHIFT) + field(state, EXCLUSIVE_SHIFT);
-}
-
-static bool is_for_one(const struct wf_pass *pass, bool exclusive)
-{
-    return exclusive && pass->gate != WF_GATE_ALL;
-}
-
-static bool admits(const struct wf_pass *pass, uint64_t state, bool exclusive)
-{
-    return is_for_one(pass, exclusive) ? !holders(state)
-                                       : !field(state, exclusive ? SHARED_SHIFT : EXCLUSIVE_SHIFT);
-}
 
 static uint64_t presence(const struct wf_pass *pass)
 {
-    return (UINT64_C(1) << (pass->exclusive ? EXCLUSIVE_SHIFT : SHARED_SHIFT)) +
-           ((uint64_t)pass->win->rank << RANKS_SHIFT);
+    return HOLDER + (pass->exclusive ? WRITER : 0) + ((uint64_t)pass->win->rank << RANKS_SHIFT);
 }
 
-/* This rank's own words go through its NIC too, as that is not atomic against the CPU. */
-static struct wf_word word_at(const weft_win *win, int rank, size_t offset)
+static struct wf_spot spot_in_gate(const struct wf_pass *pass, size_t offset)
 {
-    const struct wf_directory *gates = &win->locks->annex->directory;
-
-    return (struct wf_word){wf_peer_of(win, rank), wf_look_up(gates, WF_ADDRESS, rank) + offset,
-                            wf_look_up(gates, WF_KEY, rank)};
+    return (struct wf_spot){pass->rank, offsetof(struct wf_gate_words, gates) +
+                                            pass->gate * sizeof(struct wf_gate) + offset};
 }
 
-static struct wf_word gate_word(const struct wf_pass *pass, size_t offset)
+#define SPOT_OF(pass, member) spot_in_gate(pass, offsetof(struct wf_gate, member))
+
+static int add_to_state(const struct wf_pass *pass, uint64_t change, uint64_t *old)
 {
-    return word_at(pass->win, pass->rank,
-                   sizeof(uint64_t) + pass->gate * gate_size(pass->win->ranks) + offset);
+    return wf_spot_add(pass->win, SPOT_OF(pass, state), change, old);
 }
 
-static int change_state(const struct wf_pass *pass, uint64_t change, uint64_t *old)
+static int read_gate(const struct wf_pass *pass, struct wf_gate *gate)
 {
-    return wf_word_update(pass->win, gate_word(pass, 0), change, NULL, old);
+    return wf_spot_read(pass->win, SPOT_OF(pass, state), gate, sizeof *gate);
 }
 
-static int mark_waiting(const struct wf_pass *pass, bool waiting)
+static int check(const struct waiter *waiter)
 {
-    const size_t rank = (size_t)pass->win->rank;
-    const uint64_t bit = UINT64_C(1) << (rank % RANKS_PER_WORD * 2 + pass->exclusive);
-    const size_t offset = sizeof(struct gate) + rank / RANKS_PER_WORD * sizeof(uint64_t);
-
-    return wf_word_update(pass->win, gate_word(pass, offset), waiting ? bit : -bit, NULL,
-                          &(uint64_t){0});
-}
-
-/* 0 if `rank` does not wait; else 1, or 2 for an exclusive wait. */
-static unsigned wish_of(const struct gate *gate, int rank)
-{
-    return gate->waiting[rank / RANKS_PER_WORD] >> (rank % RANKS_PER_WORD * 2) & 3;
-}
-
-/* Nobody waits for this, and a waiter that has died is no concern of this rank's. */
-static void wake(const weft_win *win, int rank)
-{
-    wf_word_increment(win, word_at(win, rank, 0));
-}
-
-enum occasion {
-    CHANGED,
-    ENTERED,  /* after waiting, so the turn moves on from this rank */
-    TIMED_OUT /* see look_up() */
-};
-
-/*
- * A holder may be waiting for a rank that is in line behind this one and could be inside with it.
- * So this one lets all such go ahead, and soon looks for more. And if the gate stands empty, the
- * one whose turn it is may be stopped.
- */
-static bool look_up(struct wf_pass *pass, const struct gate *gate)
-{
-    if (admits(pass, gate->state, pass->exclusive))
-        return !holders(gate->state);
-    for (int rank = 0; rank < pass->win->ranks; rank++) {
-        if (wish_of(gate, rank) && admits(pass, gate->state, wish_of(gate, rank) > 1)) {
-            wake(pass->win, rank);
-            pass->pause = 0;
-        }
-    }
-    return false;
-}
-
-/* Returns whether the next is this rank. */
-static bool wake_next(const struct wf_pass *pass, const struct gate *gate)
-{
-    const int ranks = pass->win->ranks;
-
-    for (int step = 1; step <= ranks; step++) {
-        const int rank = (int)((gate->cursor + (uint64_t)step) % (uint64_t)ranks);
-
-        if (!wish_of(gate, rank))
-            continue;
-        if (!admits(pass, gate->state, wish_of(gate, rank) > 1))
-            break;
-        if (rank == pass->win->rank)
-            return true;
-        wake(pass->win, rank);
-        break;
-    }
-    return false;
-}
-
-/* What a waiter last saw. */
-struct observation {
-    uint64_t state;
-    bool own_turn;
-};
-
-static int survey(struct wf_pass *pass, enum occasion occasion, struct observation *seen)
-{
-    const size_t size = gate_size(pass->win->ranks);
-    uint64_t few[WF_SHORT_MAX / sizeof(uint64_t)];
-    struct gate *gate = size <= sizeof few ? (void *)few : malloc(size);
-    int error = gate ? wf_words_read(pass->win, gate_word(pass, 0), gate, size)
-                     : wf_fail_memory("the list of those who wait for a lock");
-
-    if (!error && occasion == ENTERED && gate->cursor != (uint64_t)pass->win->rank &&
-        !(error = wf_word_update(pass->win, gate_word(pass, offsetof(struct gate, cursor)),
-                                 (uint64_t)pass->win->rank, &gate->cursor, &(uint64_t){0})))
-        error = wf_words_read(pass->win, gate_word(pass, 0), gate, size);
-    if (!error)
-        *seen = (struct observation){gate->state, occasion == TIMED_OUT ? look_up(pass, gate)
-                                                                        : wake_next(pass, gate)};
-    if (gate != (void *)few)
-        free(gate);
-    return error;
-}
-
-static int check_holders(struct wf_pass *pass, struct observation *seen)
-{
+    struct wf_pass *pass = waiter->pass;
     weft_win *win = pass->win;
-    int holder, error = WEFT_OK;
-    enum wf_hold hold;
+    struct wf_gate gate;
+    const int error = read_gate(pass, &gate);
 
-    if (wf_wait_wants_facts(wf_worker_of(win), &pass->wait))
-        error = change_state(pass, 0, &seen->state);
-    holder = field(seen->state, RANKS_SHIFT);
     if (error)
         return error;
-    if (holders(seen->state) != 1 || holder >= win->ranks) {
-        wf_wait_tell(wf_worker_of(win), &pass->wait, "the lock of rank %d, which %u ranks hold",
-                     wf_contact_of(win, pass->rank)->world_rank, holders(seen->state));
-        return wf_check_anyone(win, &pass->wait);
+    if (gate.lost)
+        return wf_fail_death(win, (int)gate.lost);
+
+    const uint64_t others = gate.state - waiter->added;
+    const int holder = (int)(others >> RANKS_SHIFT);
+    const bool is_named = (others & HOLDERS) == HOLDER && holder < win->ranks;
+
+    if (is_named)
+        wf_lock_tell(win, &pass->wait, pass->rank,
+                     wf_holder(others & WRITER ? WF_HOLD_EXCLUSIVE : WF_HOLD_SHARED,
+                               wf_contact_of(win, holder)->world_rank));
+    else
+        wf_wait_tell(wf_worker_of(win), &pass->wait, "the lock of rank %d, which %d ranks hold",
+                     wf_contact_of(win, pass->rank)->world_rank, (int)(others & HOLDERS));
+    if (!wf_queuer_is_first(win, &waiter->queuer))
+        return wf_check_ranks(win, &waiter->queuer.ahead, 1);
+    /* Only the queue knows who follows this rank, and which writer has closed the gate. */
+    return is_named && !waiter->queuer.is_followed && (pass->exclusive || (others & WRITER))
+               ? wf_check_ranks(win, &holder, 1)
+               : wf_check_anyone(win, &pass->wait);
+}
+
+static int pause_for(const struct waiter *waiter, int64_t nanoseconds)
+{
+    struct wf_pass *pass = waiter->pass;
+    const int error = wf_pause_for(pass->win, &pass->wait, nanoseconds) ? check(waiter) : WEFT_OK;
+
+    return error || !pass->meanwhile ? error : pass->meanwhile(pass);
+}
+
+static int pause_polling(const struct waiter *waiter, int64_t since)
+{
+    return pause_for(waiter, wf_poll_pause(waiter->pass->win, since));
+}
+
+/* Returns WF_AGAIN, with the state as it was, if the pass must wait. */
+static int enter_at_once(const struct wf_pass *pass, uint64_t *state)
+{
+    int error;
+
+    if (pass->exclusive) {
+        error = wf_spot_swap(pass->win, SPOT_OF(pass, state), 0, presence(pass), state);
+        return error || !*state ? error : WF_AGAIN;
     }
-    hold = field(seen->state, EXCLUSIVE_SHIFT) ? WF_HOLD_EXCLUSIVE
-           : pass->gate == WF_GATE_ALL         ? WF_HOLD_ALL
-                                               : WF_HOLD_SHARED;
-    wf_lock_tell(win, &pass->wait, pass->gate == WF_GATE_ALL ? WEFT_PROC_NULL : pass->rank,
-                 wf_holder(hold, wf_contact_of(win, holder)->world_rank));
-    return wf_check_ranks(win, &holder, 1);
+    if ((error = add_to_state(pass, presence(pass), state)) || !(*state & (WRITER | CLOSED)))
+        return error;
+    error = wf_gate_leave(pass);
+    return error ? error : WF_AGAIN;
 }
 
-static uint64_t wakings(const weft_win *win)
+/* Of ranks that come at once only one joins in a round trip, so they spread out at random. */
+static int join_queue(struct waiter *waiter)
 {
-    return atomic_load((_Atomic uint64_t *)(void *)win->locks->annex->base);
-}
+    enum { ROUND_TRIP_NS = 4000 };
+    weft_win *win = waiter->pass->win;
+    int64_t spread = ROUND_TRIP_NS;
+    int result;
 
-/* Those who give up do so for the sake of a waiter, who must then wait longer than they did. */
-static int64_t next_look(struct wf_pass *pass, bool may_give_up)
-{
-    const int64_t now = wf_clock(wf_worker_of(pass->win));
+    while ((result = wf_queuer_join(win, &waiter->queuer)) == WF_AGAIN) {
+        const uint64_t seed = (uint64_t)wf_clock(wf_worker_of(win)) + (uint64_t)win->rank;
+        const int64_t random = (int64_t)(seed * UINT64_C(0x9e3779b97f4a7c15) >> 24);
 
-    if (!pass->since)
-        pass->since = now;
-    pass->pause = wf_min(wf_max(2 * pass->pause, LEAST_PAUSE), WF_SECOND);
-    return wf_backoff_at(pass->since, now + pass->pause, may_give_up ? WF_MILD : WF_FIRM);
-}
-
-/* Returns once it is worth trying again, or with WF_AGAIN as wf_gate_enter() does. */
-static int await_turn(struct wf_pass *pass, uint64_t woken, int64_t *deadline, bool may_give_up)
-{
-    struct observation seen;
-    int error = survey(pass, CHANGED, &seen);
-
-    while (!error && !seen.own_turn && wakings(pass->win) == woken) {
-        if (wf_clock(wf_worker_of(pass->win)) > *deadline) {
-            if (!(error = survey(pass, TIMED_OUT, &seen)) && !seen.own_turn && may_give_up)
-                return WF_AGAIN;
-            *deadline = next_look(pass, may_give_up);
-        } else if (wf_wait_turn(wf_worker_of(pass->win), &pass->wait)) {
-            error = check_holders(pass, &seen);
-        }
+        if ((result = pause_for(waiter, random % spread)))
+            return result;
+        spread = wf_min(2 * spread, (int64_t)win->ranks * ROUND_TRIP_NS);
     }
+    while (!result && !wf_queuer_is_first(win, &waiter->queuer))
+        result = pause_for(waiter, 0);
+    return result;
+}
+
+static int enter_as_first_reader(struct waiter *waiter)
+{
+    const struct wf_pass *pass = waiter->pass;
+    const int64_t since = wf_clock(wf_worker_of(pass->win));
+    uint64_t state;
+    int error;
+
+    while (!waiter->has_met_writer) {
+        struct wf_gate gate;
+
+        if ((error = read_gate(pass, &gate)))
+            return error;
+        if ((gate.state & (WRITER | CLOSED)) != CLOSED || gate.turns != waiter->turns)
+            break;
+        if ((error = pause_polling(waiter, since)))
+            return error;
+    }
+    if (!(error = add_to_state(pass, presence(pass), &state)))
+        waiter->added = presence(pass);
+    while (!error && (state & WRITER))
+        if (!(error = pause_polling(waiter, since)))
+            error = add_to_state(pass, 0, &state);
     return error;
 }
 
-/* `mistaken` is what this rank has added to the state without getting in. */
-static int queue(struct wf_pass *pass, uint64_t mistaken, bool may_give_up)
+/* It leaves both flags set for the next writer. */
+static int enter_as_first_writer(struct waiter *waiter)
 {
-    uint64_t woken = wakings(pass->win), state;
-    int64_t deadline;
-    int result, error = mark_waiting(pass, true);
+    const struct wf_pass *pass = waiter->pass;
+    const int64_t since = wf_clock(wf_worker_of(pass->win));
+    int64_t readers_since = since;
+    uint64_t state, change = 0;
+    int error;
+
+    while (!(error = add_to_state(pass, change, &state))) {
+        const uint64_t expected = state += change;
+        const int64_t now = wf_clock(wf_worker_of(pass->win));
+
+        if (!(state & HOLDERS) &&
+            ((error = wf_spot_swap(pass->win, SPOT_OF(pass, state), expected,
+                                   presence(pass) | QUEUED | CLOSED, &state)) ||
+             state == expected))
+            break;
+        if (state & WRITER)
+            readers_since = now;
+        change = (wf_backoff_at(readers_since, now, WF_FIRM) > now ? QUEUED | CLOSED : QUEUED) -
+                 (state & (QUEUED | CLOSED));
+        if (!change && (error = pause_polling(waiter, since)))
+            break;
+    }
+    if (error)
+        return error;
+    waiter->added = presence(pass);
+    wf_spot_increment(pass->win, SPOT_OF(pass, turns));
+    return WEFT_OK;
+}
+
+/* The last writer clears the flags. While it is inside, a new first one only ever sets them. */
+static int leave_queue(struct waiter *waiter)
+{
+    const struct wf_pass *pass = waiter->pass;
+    int result;
+
+    while ((result = wf_queuer_leave(pass->win, &waiter->queuer)) == WF_AGAIN)
+        if ((result = pause_for(waiter, 0)))
+            return result;
+    return result || !pass->exclusive || waiter->queuer.is_followed
+               ? result
+               : add_to_state(pass, -(QUEUED | CLOSED), &(uint64_t){0});
+}
+
+/* Its cell stays in use, since a neighbour may yet add to it. */
+static void break_queue(const struct waiter *waiter)
+{
+    const struct wf_pass *pass = waiter->pass;
+    const int dead = wf_drop_out(pass->win);
+
+    if (wf_peer_of(pass->win, pass->rank)->error)
+        return;
+    wf_spot_swap(pass->win, SPOT_OF(pass, lost), 0, (uint64_t)dead, &(uint64_t){0});
+    if (waiter->added)
+        wf_gate_leave(pass);
+}
+
+static int wait_in_queue(struct waiter *waiter)
+{
+    const struct wf_pass *pass = waiter->pass;
+    int error =
+        pass->exclusive || waiter->has_met_writer
+            ? WEFT_OK
+            : wf_spot_read(pass->win, SPOT_OF(pass, turns), &waiter->turns, sizeof waiter->turns);
 
     wf_trace("waits at gate %d of rank %d", pass->gate,
              wf_contact_of(pass->win, pass->rank)->world_rank);
-    deadline = next_look(pass, may_give_up);
-    do {
-        if (error || (error = change_state(pass, WAITER - mistaken, &state)))
-            return error;
-        result = await_turn(pass, woken, &deadline, may_give_up);
-        woken = wakings(pass->win);
-        mistaken = result ? 0 : presence(pass);
-        error = change_state(pass, mistaken - WAITER, &state);
-    } while (error || (!result && !admits(pass, state, pass->exclusive)));
-    if (!(error = mark_waiting(pass, false)))
-        error = survey(pass, result ? CHANGED : ENTERED, &(struct observation){0});
-    return error ? error : result;
+    if (error || (error = join_queue(waiter)) ||
+        (error = pass->exclusive ? enter_as_first_writer(waiter) : enter_as_first_reader(waiter)) ||
+        (error = leave_queue(waiter)))
+        break_queue(waiter);
+    return error;
 }
 
-int wf_gate_enter(struct wf_pass *pass, bool may_give_up)
+/* A thread for which there is no cell must not wait for one, so it goes on trying meanwhile. */
+int wf_gate_enter(struct wf_pass *pass)
 {
-    /* An addition that turns out wrong is in others' way until it is taken back. */
-    const bool swaps = is_for_one(pass, pass->exclusive);
+    struct waiter waiter = {.pass = pass, .queuer.ahead = WEFT_PROC_NULL};
     uint64_t state;
-    int error = wf_word_update(pass->win, gate_word(pass, 0), presence(pass),
-                               swaps ? &(uint64_t){0} : NULL, &state);
+    int result;
 
-    if (error || (admits(pass, state, pass->exclusive) && !field(state, WAITERS_SHIFT)))
-        return error;
-    return queue(pass, swaps ? 0 : presence(pass), may_give_up);
+    while ((result = enter_at_once(pass, &state)) == WF_AGAIN) {
+        waiter.has_met_writer = state & WRITER;
+        if (wf_queuer_init(pass->win, &waiter.queuer,
+                           pass->exclusive ? SPOT_OF(pass, tails[1]) : SPOT_OF(pass, tails[0])))
+            return wait_in_queue(&waiter);
+        if ((result = pause_for(&waiter, WF_MILLISECOND)))
+            break;
+    }
+    return result;
 }
 
-int wf_gate_leave(struct wf_pass *pass)
+int wf_gate_leave(const struct wf_pass *pass)
 {
-    uint64_t state;
-    int error = change_state(pass, -presence(pass), &state);
-
-    return error || !field(state, WAITERS_SHIFT) ? error
-                                                 : survey(pass, CHANGED, &(struct observation){0});
+    return add_to_state(pass, -presence(pass), &(uint64_t){0});
 }

@@ -18,8 +18,7 @@ struct locker {
     struct message_locks *locks;
     struct wf_wait wait;
     bool is_writer; /* It counts among the `writers`. */
-    int64_t tenure; /* how long it stays in a mode that is closing; doubles with each new start */
-    int64_t leave_at;
+    struct wf_tenure tenure;
 };
 
 static struct message_locks *locks_of(const weft_win *win)
@@ -32,7 +31,7 @@ static void add_writer(struct locker *locker)
     locker->locks->writers++;
     locker->locks->last_writer = wf_worker_of(locker->locks->modes.win)->platform->thread_id();
     locker->is_writer = true;
-    locker->leave_at = 0;
+    wf_tenure_renew(&locker->tenure);
 }
 
 static void remove_writer(struct message_locks *locks)
@@ -64,19 +63,11 @@ static int enter_mode(struct locker *locker)
     return error;
 }
 
-/*
- * A writer that only waits must not keep a lock_all out, since the reader that it waits for may be
- * waiting for that lock_all. It keeps its place in the lock's queue.
- */
+/* It keeps its place in the lock's queue. */
 static void leave_if_in_the_way(struct locker *locker)
 {
-    const int64_t now = wf_clock(wf_worker_of(locker->locks->modes.win));
-
-    if (!locker->is_writer || !wf_mode_is_closing(&locker->locks->modes))
-        return;
-    if (!locker->leave_at)
-        locker->leave_at = now + locker->tenure;
-    if (now < locker->leave_at)
+    if (!locker->is_writer || !wf_mode_is_closing(&locker->locks->modes) ||
+        !wf_tenure_is_over(locker->locks->modes.win, &locker->tenure))
         return;
     locker->is_writer = false;
     remove_writer(locker->locks);
@@ -188,13 +179,12 @@ static int take(weft_win *win, struct wf_target *target, struct locker *locker)
 /* A writer that has left its mode and cannot get back in gives the lock up, and starts over. */
 static int acquire(weft_win *win, struct wf_target *target)
 {
-    struct locker locker = {.locks = locks_of(win), .tenure = WF_MILLISECOND};
+    struct locker locker = {.locks = locks_of(win)};
     int error;
 
     if (!(wf_state(target) & WF_EXCLUSIVE))
         return take(win, target, &locker);
-    for (; !(error = enter_mode(&locker)) && !(error = take(win, target, &locker));
-         locker.tenure *= 2) {
+    while (!(error = enter_mode(&locker)) && !(error = take(win, target, &locker))) {
         if (!locker.is_writer && wf_mode_try(&locker.locks->modes, WF_MODE_EXCLUSIVE))
             add_writer(&locker);
         if (locker.is_writer || (error = give_back(win, target, false)))

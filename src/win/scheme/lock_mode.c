@@ -26,8 +26,8 @@
 
 #include "win/state/backoff.h"
 
-/* The low bit of a phase or a stance is a mode. The rest of a phase counts its changes. */
-enum { MODE = 1, CLOSING = 2, PHASE_STEP = 4 };
+/* The low bit of a stance is a mode, as that of a phase is. */
+enum { MODE = WF_PHASE_MODE, CLOSING = WF_PHASE_CLOSING };
 enum { OUTSIDE = 0, WAITING = 2, INSIDE = 4 };
 
 static struct wf_peer *leader_of(const struct wf_modes *modes, int host)
@@ -57,11 +57,6 @@ static struct wf_peer *first_child(const struct wf_modes *modes, uint32_t childr
     return leader_of(modes, modes->number + (int)(children & -children));
 }
 
-static bool is_open(uint32_t phase, unsigned mode)
-{
-    return (phase & (CLOSING | MODE)) == mode;
-}
-
 /* What each rank does. */
 
 static void tell_leader(const struct wf_modes *modes)
@@ -83,12 +78,12 @@ static bool enter_or(struct wf_modes *modes, enum wf_mode mode, unsigned otherwi
     if (before == (INSIDE | mode))
         return true;
     if (before & WAITING) {
-        if (!is_open(atomic_load(&modes->host->phase), mode))
+        if (!wf_phase_is_open(atomic_load(&modes->host->phase), mode))
             return false;
         otherwise = before;
     }
     atomic_store(stance, INSIDE | mode);
-    if (is_open(atomic_load(&modes->host->phase), mode))
+    if (wf_phase_is_open(atomic_load(&modes->host->phase), mode))
         return true;
     atomic_store(stance, otherwise);
     tell_leader(modes);
@@ -244,7 +239,7 @@ static bool decide(struct wf_modes *modes, uint32_t phase, int64_t now)
     const bool holds_back =
         !atomic_load(&modes->host->lost) &&
         (!modes->closing_since || wf_backoff_at(modes->closing_since, now, WF_FIRM) > now);
-    const uint32_t next = (phase & ~(uint32_t)CLOSING) + PHASE_STEP;
+    const uint32_t next = (phase & ~(uint32_t)CLOSING) + WF_PHASE_STEP;
 
     if (!(phase & CLOSING) && holds_back && (modes->wanted || modes->closing_since))
         set_phase(modes, next | CLOSING);

@@ -1,39 +1,14 @@
-/*
- * Locks on the NIC's atomics, in two levels. A lock_all passes one gate, on the first rank, and so
- * does a process's first exclusive lock. A single lock passes its target's gate.
- */
+/* Locks on the NIC's atomics. gate.h says how the parts fit together. */
 #include "win/scheme/gate.h"
-#include "win/scheme/scheme.h"
 
 #include <stdlib.h>
 
-struct nic_locks {
-    struct wf_locks locks; /* Its annex holds the gates. */
-    struct wf_queue threads;
-    int writers; /* this process's exclusive locks */
+/* One thread's wait for an exclusive lock. */
+struct writer {
+    struct wf_pass pass;
+    bool is_inside; /* its mode */
+    struct wf_tenure tenure;
 };
-
-/* The threads of a process pass the common gate as one. */
-static int count_writer(struct wf_pass *writer, int change)
-{
-    weft_win *win = writer->win;
-    struct nic_locks *locks = WF_CONTAINER(win->locks, struct nic_locks, locks);
-    struct wf_pass pass = {
-        .win = win, .gate = WF_GATE_ALL, .exclusive = true, .wait = writer->wait};
-    int error = WEFT_OK;
-
-    wf_queue_join(wf_worker_of(win), &locks->threads);
-    if (!locks->writers)
-        error = wf_gate_enter(&pass, false);
-    if (!error && !(locks->writers += change))
-        error = wf_gate_leave(&pass);
-    wf_queue_leave(&locks->threads);
-    writer->wait = pass.wait;
-    /* It had to wait, so a lock_all is about, and may need it to step back again soon. */
-    if (pass.since)
-        writer->pause = 0;
-    return error;
-}
 
 static struct wf_pass pass_for(weft_win *win, const struct wf_target *target)
 {
@@ -43,31 +18,53 @@ static struct wf_pass pass_for(weft_win *win, const struct wf_target *target)
                             .exclusive = wf_state(target) & WF_EXCLUSIVE};
 }
 
-/* A writer that waits long steps back, since the holder may be waiting for a lock_all. */
-static int enter_exclusively(struct wf_pass *pass)
+static int leave_if_in_the_way(struct wf_pass *pass)
 {
-    int result, error;
+    struct writer *writer = WF_CONTAINER(pass, struct writer, pass);
 
-    do {
-        if ((error = count_writer(pass, 1)) || !(result = wf_gate_enter(pass, true)))
-            return error;
-        error = count_writer(pass, -1);
-    } while (result == WF_AGAIN && !error);
+    if (!writer->is_inside || !wf_gate_mode_is_closing(pass->win) ||
+        !wf_tenure_is_over(pass->win, &writer->tenure))
+        return WEFT_OK;
+    writer->is_inside = false;
+    return wf_gate_mode_leave(pass->win);
+}
+
+/* Returns WF_AGAIN if the writer has left its mode, and has had to give the gate up for that. */
+static int try_exclusively(struct writer *writer)
+{
+    weft_win *win = writer->pass.win;
+    int result, error = wf_gate_mode_enter(win, WF_MODE_EXCLUSIVE, &writer->pass.wait);
+
+    if (error)
+        return error;
+    writer->is_inside = true;
+    wf_tenure_renew(&writer->tenure);
+    if ((error = wf_gate_enter(&writer->pass)) && writer->is_inside)
+        wf_gate_mode_leave(win);
+    if (error || writer->is_inside || !(result = wf_gate_mode_enter(win, WF_MODE_EXCLUSIVE, NULL)))
+        return error;
+    error = wf_gate_leave(&writer->pass);
     return error ? error : result;
 }
 
 static int acquire(weft_win *win, struct wf_target *target)
 {
-    struct wf_pass pass = pass_for(win, target);
+    struct writer writer = {.pass = pass_for(win, target)};
+    int result;
 
-    return pass.exclusive ? enter_exclusively(&pass) : wf_gate_enter(&pass, false);
+    if (!writer.pass.exclusive)
+        return wf_gate_enter(&writer.pass);
+    writer.pass.meanwhile = leave_if_in_the_way;
+    while ((result = try_exclusively(&writer)) == WF_AGAIN)
+        continue;
+    return result;
 }
 
 static int release(weft_win *win, struct wf_target *target, bool unconfirmed)
 {
-    struct wf_pass pass = pass_for(win, target);
+    const struct wf_pass pass = pass_for(win, target);
     const int error = wf_gate_leave(&pass);
-    const int result = pass.exclusive ? count_writer(&pass, -1) : WEFT_OK;
+    const int result = pass.exclusive ? wf_gate_mode_leave(win) : WEFT_OK;
 
     (void)unconfirmed;
     return result ? result : error;
@@ -75,12 +72,7 @@ static int release(weft_win *win, struct wf_target *target, bool unconfirmed)
 
 static int acquire_all(weft_win *win)
 {
-    return wf_gate_enter(&(struct wf_pass){.win = win, .gate = WF_GATE_ALL}, false);
-}
-
-static int release_all(weft_win *win)
-{
-    return wf_gate_leave(&(struct wf_pass){.win = win, .gate = WF_GATE_ALL});
+    return wf_gate_mode_enter(win, WF_MODE_ALL, &(struct wf_wait){0});
 }
 
 struct wf_locks *wf_lock_nic_new(void)
@@ -89,8 +81,8 @@ struct wf_locks *wf_lock_nic_new(void)
                                            .acquire = acquire,
                                            .release = release,
                                            .acquire_all = acquire_all,
-                                           .release_all = release_all};
-    struct nic_locks *locks = calloc(1, sizeof *locks);
+                                           .release_all = wf_gate_mode_leave};
+    struct wf_nic_locks *locks = calloc(1, sizeof *locks);
 
     if (!locks)
         return NULL;

@@ -31,6 +31,30 @@ static inline void wf_lock_notice(const weft_win *win, struct wf_peer *peer,
     wf_notice(win, peer, WF_RECORD_LOCK_NOTICE, notice, value);
 }
 
+/*
+ * How long a writer that only waits stays in a mode that is closing. It must not keep a lock_all
+ * out, since the reader that it waits for may be waiting for that lock_all. Starts all zero.
+ */
+struct wf_tenure {
+    int64_t length, end;
+};
+
+/* Each is twice as long as the last, so one outlasts the wait. */
+static inline void wf_tenure_renew(struct wf_tenure *tenure)
+{
+    *tenure = (struct wf_tenure){.length = wf_max(2 * tenure->length, WF_MILLISECOND)};
+}
+
+/* It runs from the first of these calls. */
+static inline bool wf_tenure_is_over(const weft_win *win, struct wf_tenure *tenure)
+{
+    const int64_t now = wf_clock(wf_worker_of(win));
+
+    if (!tenure->end)
+        tenure->end = now + tenure->length;
+    return now >= tenure->end;
+}
+
 /* lock_near.c */
 
 /* An attempt on the lock of a near rank. It cannot be withdrawn. */
@@ -84,6 +108,14 @@ void wf_owner_drop(struct wf_owner *owner);
 
 /* lock_mode.c */
 enum wf_mode { WF_MODE_EXCLUSIVE, WF_MODE_ALL };
+
+/* A phase is a mode and whether that is closing. The rest of it counts its changes. */
+enum { WF_PHASE_MODE = 1, WF_PHASE_CLOSING = 2, WF_PHASE_STEP = 4 };
+
+static inline bool wf_phase_is_open(uint64_t phase, enum wf_mode mode)
+{
+    return (phase & (WF_PHASE_CLOSING | WF_PHASE_MODE)) == mode;
+}
 
 struct wf_modes {
     weft_win *win;
