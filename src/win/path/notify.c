@@ -15,7 +15,7 @@ struct wf_notification {
     struct wf_task task;
     struct wf_pending *pending; /* which a flush waits for */
     bool by_nic;
-    bool in_order; /* The NIC keeps it behind its data, and it may merge with others. */
+    bool in_order; /* The provider keeps it behind its data. */
     uint64_t count, counters, address, key;
     int index;
 };
@@ -75,12 +75,21 @@ static bool try_send(const struct wf_notification *notification)
     return message;
 }
 
+/* One that is held back needs the helper thread to send it. */
+static bool may_merge(const struct wf_notification *notification, const struct wf_peer *peer)
+{
+    return notification->in_order && notification->by_nic && peer->worker->has_helper;
+}
+
 static bool must_wait(const struct wf_notification *notification)
 {
     enum { MOST_IN_FLIGHT = 4 };
+    const struct wf_pending *pending = notification->pending;
 
-    return wf_pending_follows(notification->pending, notification->in_order ? MOST_IN_FLIGHT : 1,
-                              notification->in_order);
+    if (!notification->in_order)
+        return wf_pending_follows(pending, 1, false);
+    return may_merge(notification, pending->peer) &&
+           wf_pending_follows(pending, MOST_IN_FLIGHT, true);
 }
 
 static int send_when_due(struct wf_task *task)
@@ -112,26 +121,26 @@ static int follow_posts(struct wf_access *access)
                                              offsetof(struct wf_counter, by_nic),
                                   .key = wf_look_up(counters, WF_KEY, access->rank),
                                   .index = access->counter};
-    const bool in_order =
-        !access->result.type &&
-        !wf_posts_may_be_overtaken(peer, now.by_nic ? WF_ATOMICS_FOLLOW : WF_SENDS_FOLLOW);
     struct wf_notification *later = wf_partner_of(peer)->merging;
     int error;
 
-    now.in_order = in_order && now.by_nic && peer->worker->has_helper;
+    now.in_order =
+        !access->result.type &&
+        !wf_posts_may_be_overtaken(peer, now.by_nic ? WF_ATOMICS_FOLLOW : WF_SENDS_FOLLOW);
     wf_mark_dirty(win, access->target);
-    if (now.in_order && later && later->counters == now.counters && later->index == now.index) {
+    if (may_merge(&now, peer) && later && later->counters == now.counters &&
+        later->index == now.index) {
         later->count++;
         return wf_peer_check(peer);
     }
-    if (!in_order && wf_partner_of(peer)->undelivered.flush_read.due &&
+    if (!now.in_order && wf_partner_of(peer)->undelivered.flush_read.due &&
         (error = wf_post_flush_read(win, peer)))
         return error;
     if ((error = wf_pending_begin(win, peer, false, &now.pending)))
         return error;
     now.pending->notifies = true;
     wf_mark_dirty(win, access->target);
-    if (in_order && !(now.in_order && must_wait(&now)) && try_send(&now)) {
+    if (now.in_order && !must_wait(&now) && try_send(&now)) {
         wf_pending_release(now.pending);
         return wf_peer_check(peer);
     }
@@ -140,7 +149,7 @@ static int follow_posts(struct wf_access *access)
         return wf_fail_memory("a notification");
     }
     *later = now;
-    wf_partner_of(peer)->merging = now.in_order ? later : NULL;
+    wf_partner_of(peer)->merging = may_merge(&now, peer) ? later : NULL;
     wf_task_init(&later->task, send_when_due);
     wf_task_set(win->context, &later->task, true);
     return WEFT_OK;

@@ -177,7 +177,7 @@ static WF_NOINLINE int flush_every(weft_win *win, enum wf_flush depth)
 
     if (error)
         return error;
-    if (!atomic_load(&win->epoch.passive))
+    if (!wf_is_passive(win))
         return wf_fail(WEFT_ERR_SYNC, "cannot flush outside a lock's epoch");
     wf_call_begin(win, depth == WF_FLUSH_ALL ? "Win_flush_all" : "Win_flush_local_all");
     error = wf_call_end(win, wf_flush_listed(win, depth));
@@ -194,7 +194,7 @@ WF_INLINE bool is_clean(const weft_win *win, int rank)
 
 WF_INLINE bool all_are_clean(const weft_win *win)
 {
-    return win && atomic_load_explicit(&win->epoch.passive, memory_order_relaxed) &&
+    return win && wf_is_passive(win) &&
            !atomic_load_explicit(&win->unflushed.listed, memory_order_acquire);
 }
 
