@@ -395,6 +395,18 @@ static void records_ahead_of_a_post_are_kept_within_a_bound(void **state)
     is_refused("more ahead of a post");
 }
 
+static void nothing_with_a_result_comes_ahead_of_a_post(void **state)
+{
+    const struct wf_record records[] = {INTS(LOAD, 0), INTS(FETCH, 4), INTS(SWAP, 8)};
+
+    (void)state;
+    for (size_t i = 0; i < WF_COUNT(records); i++) {
+        add_short(ON_CREATED(SIGNAL, .op = WF_SIGNAL_AHEAD), 1);
+        add_long(records[i], 0, 1, 0, 4);
+        is_refused("a result ahead of a post");
+    }
+}
+
 static void broken_framing(void **state)
 {
     (void)state;
@@ -469,6 +481,7 @@ int main(int argc, char **argv)
         TEST(wrong_layouts),
         TEST(wrong_replies_locks_and_signals),
         TEST(records_ahead_of_a_post_are_kept_within_a_bound),
+        TEST(nothing_with_a_result_comes_ahead_of_a_post),
         TEST(broken_framing),
         TEST(messages_are_applied_in_order_and_once),
         TEST(other_jobs_are_ignored),

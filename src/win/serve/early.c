@@ -114,11 +114,13 @@ int wf_early_keep(struct wf_peer *peer, const struct wf_record *record)
 {
     struct wf_partner *partner = wf_partner_of(peer);
     const size_t used = partner->early->used, needed = used + size_of(record);
-    const bool has_slot = record->kind >= WF_RECORD_STORE && record->kind <= WF_RECORD_SWAP;
+    const bool has_slot = record->kind == WF_RECORD_STORE || record->kind == WF_RECORD_UPDATE;
     const weft_type *layout = has_slot ? wf_store_find(peer, record->slot) : NULL;
     struct entry *entry;
     int error;
 
+    if (record->kind >= WF_RECORD_LOAD && record->kind <= WF_RECORD_SWAP)
+        return wf_malformed("an operation with a result ahead of a post");
     /* The origin counts the data and an allowance for the headers. */
     if (needed > 2 * WF_EARLY_BYTES)
         return wf_malformed("more ahead of a post than it may");
