@@ -14,7 +14,7 @@ struct truth {
         int readers, writer; /* 1 + its rank */
         int64_t version;
     } locks[MOST_RANKS];
-    int arrived;
+    int called, arrived, served;
     bool has_come;
 
     struct event stop;
@@ -257,27 +257,110 @@ void play_readers_meet(struct scene *scene)
     stage_close(&stage);
 }
 
+struct hog {
+    const struct stage *stage;
+    int target, newcomer;
+    enum hold hold;
+};
+
+/* A second thread takes another lock, so that its process is never without one. */
+static void keep_busy(void *argument, int thread)
+{
+    enum { LONGEST_STAY = 2 * WF_MILLISECOND, MOST_SECONDS = 20 };
+    const struct hog *hog = argument;
+    const int64_t began = now;
+
+    while (!truth_of(hog->stage)->has_come && !job.has_death) {
+        CHECK(now - began < MOST_SECONDS * WF_SECOND, "rank %d starves", hog->newcomer);
+        visit_once(hog->stage, (hog->target + thread) % ranks, hog->hold,
+                   wf_min((now - began) / 4, LONGEST_STAY + thread * LONGEST_STAY / 3));
+    }
+}
+
 /* All but one keep a lock busy until that one has had it. */
 void play_newcomer(struct scene *scene)
 {
-    enum { LONGEST_STAY = 2 * WF_MILLISECOND, MOST_SECONDS = 20 };
+    struct stage stage;
+    struct hog hog = {.stage = &stage};
+
+    stage_open(&stage, scene, 1, sizeof(struct truth));
+    hog.target = (int)agree_below(&stage, ranks);
+    hog.newcomer = (int)agree_below(&stage, ranks);
+    hog.hold = (enum hold)agree_below(&stage, HOLDS);
+    if (me == hog.newcomer) {
+        compute(draw_scale(draw(2) ? 200 * MICROSECOND : 20 * WF_MILLISECOND));
+        visit_once(&stage, hog.target,
+                   hog.hold == EXCLUSIVE_LOCK ? (enum hold)draw(HOLDS) : EXCLUSIVE_LOCK, 0);
+        truth_of(&stage)->has_come = true;
+    }
+    run_threads(hog.hold == EXCLUSIVE_LOCK && draw(2) ? 2 : 1, keep_busy, &hog);
+    stage_close(&stage);
+}
+
+static void idle_for(int64_t nanoseconds)
+{
+    const int64_t end = now + nanoseconds;
+
+    watchdog_excuse(end);
+    while (now < end)
+        host_idle();
+}
+
+/* Writers come to a held lock one by one, not in the order of their ranks, and must get it so. */
+void play_arrivals(struct scene *scene)
+{
+    enum { GAP = 60 * WF_MILLISECOND };
+    const struct faults *faults = &setup.faults;
+    const bool is_punctual = !faults->stops && !faults->stragglers && !faults->slow_rank;
     struct stage stage;
 
     stage_open(&stage, scene, 1, sizeof(struct truth));
-    const int target = (int)agree_below(&stage, ranks), newcomer = (int)agree_below(&stage, ranks);
-    const enum hold usual = (enum hold)agree_below(&stage, HOLDS);
-    const int64_t began = now;
+    struct truth *truth = truth_of(&stage);
+    const int target = (int)agree_below(&stage, ranks), first = (int)agree_below(&stage, ranks);
+    const int place = (first - me + ranks) % ranks;
 
-    if (me == newcomer) {
-        compute(draw_scale(200 * MICROSECOND));
-        visit_once(&stage, target,
-                   usual == EXCLUSIVE_LOCK ? (enum hold)draw(HOLDS) : EXCLUSIVE_LOCK, 0);
-        truth_of(&stage)->has_come = true;
+    note("a wait for its time to come");
+    while (truth->called < place)
+        host_idle();
+    truth->arrived = place;
+    if (!place) {
+        const struct visit visit = lock(&stage, target, draw(2) ? EXCLUSIVE_LOCK : SHARED_LOCK);
+
+        while (++truth->called < ranks) {
+            while (truth->arrived < truth->called)
+                host_idle();
+            idle_for(GAP);
+        }
+        unlock(&stage, &visit);
     }
-    while (!truth_of(&stage)->has_come && !job.has_death) {
-        CHECK(now - began < MOST_SECONDS * WF_SECOND, "rank %d starves", newcomer);
-        visit_once(&stage, target, usual, wf_min((now - began) / 4, LONGEST_STAY));
-    }
+    /* The holder comes straight back, and must go last. */
+    const struct visit visit = lock(&stage, target, EXCLUSIVE_LOCK);
+
+    CHECK(++truth->served % ranks == place || !is_punctual,
+          "came as number %d for the lock of rank %d, and got it as number %d",
+          place ? place : ranks, target, truth->served);
+    unlock(&stage, &visit);
+    stage_close(&stage);
+}
+
+/* With no lock_all, two ranks can lock each other and themselves once all others are dead. */
+void play_no_third_rank(struct scene *scene)
+{
+    struct stage stage;
+    int pair[2];
+
+    stage_open(&stage, scene, 1, sizeof(struct truth));
+    pair[0] = (int)agree_below(&stage, ranks);
+    pair[1] = (pair[0] + 1 + (int)agree_below(&stage, ranks - 1)) % ranks;
+    if (me != pair[0] && me != pair[1])
+        rank_kill(self->rank);
+    while (job.living > 2)
+        host_idle();
+    for (int64_t left = 4 + draw(8); left; left--)
+        visit_once(&stage, pair[draw(2)], (enum hold)draw(LOCK_ALL), draw_scale(100 * MICROSECOND));
+    for (truth_of(&stage)->arrived++; truth_of(&stage)->arrived < 2;)
+        host_idle();
+    self->rank->expects_errors = ranks > 2;
     stage_close(&stage);
 }
 

@@ -72,9 +72,11 @@ void play_locks(struct scene *scene);
 void play_churn(struct scene *scene);
 void play_readers_meet(struct scene *scene);
 void play_newcomer(struct scene *scene);
+void play_arrivals(struct scene *scene);
 void play_stopped(struct scene *scene);
 
-/* Nothing can follow either of these. */
+/* Nothing can follow any of these. */
+void play_no_third_rank(struct scene *scene);
 void play_death(struct scene *scene);
 void play_lone_waiter(struct scene *scene);
 

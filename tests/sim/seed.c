@@ -96,13 +96,15 @@ static void draw_scene(struct scene *scene, bool is_last)
         {.name = "newcomer", .play = play_newcomer},
         /* The ranks of these wait for each other outside Weft, which no death would end. */
         {.name = "readers", .play = play_readers_meet},
+        {.name = "arrivals", .play = play_arrivals},
         {.name = "stopped", .play = play_stopped},
+        {.name = "no third rank", .play = play_no_third_rank},
         {.name = "death", .play = play_death},
         {.name = "lone waiter", .play = play_lone_waiter},
     };
     const char **hint = scene->hints;
 
-    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 4 : 2 * !is_last))];
+    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 6 : 3 * !is_last))];
     scene->seed = draw_bits();
     scene->flavor = (enum flavor)draw(setup.per_host >= setup.ranks ? FLAVORS : SHARED);
     scene->length = draw(2) ? 1 : draw_scale(draw(8) ? 64 : 1024);
