@@ -80,10 +80,10 @@ static int check(const struct waiter *waiter)
     if (is_named)
         wf_lock_tell(win, &pass->wait, pass->rank,
                      wf_holder(others & WRITER ? WF_HOLD_EXCLUSIVE : WF_HOLD_SHARED,
-                               wf_contact_of(win, holder)->world_rank));
+                               wf_world_rank_of(win, holder)));
     else
         wf_wait_tell(wf_worker_of(win), &pass->wait, "the lock of rank %d, which %d ranks hold",
-                     wf_contact_of(win, pass->rank)->world_rank, (int)(others & HOLDERS));
+                     wf_world_rank_of(win, pass->rank), (int)(others & HOLDERS));
     if (!wf_queuer_is_first(win, &waiter->queuer))
         return wf_check_ranks(win, &waiter->queuer.ahead, 1);
     /* Only the queue knows who follows this rank, and which writer has closed the gate. */
@@ -233,8 +233,7 @@ static int wait_in_queue(struct waiter *waiter)
             ? WEFT_OK
             : wf_spot_read(pass->win, SPOT_OF(pass, turns), &waiter->turns, sizeof waiter->turns);
 
-    wf_trace("waits at gate %d of rank %d", pass->gate,
-             wf_contact_of(pass->win, pass->rank)->world_rank);
+    wf_trace("waits at gate %d of rank %d", pass->gate, wf_world_rank_of(pass->win, pass->rank));
     if (error || (error = join_queue(waiter)) ||
         (error = pass->exclusive ? enter_as_first_writer(waiter) : enter_as_first_reader(waiter)) ||
         (error = leave_queue(waiter)))

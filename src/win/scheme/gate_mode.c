@@ -13,8 +13,10 @@
  *                                                           who wait for that mode
  *   report   a parent  a child has inherited its closing    that child not inside
  *                      phase, and has nobody inside
- *   decide   the root  the other mode is awaited            closing, or open if it must back off
+ *   decide   the root  the other mode is awaited            closing
  *                      it is closing, with nobody inside    open in the other mode
+ *                      it is time to back off, and its      open, until it is time to close again
+ *                      own mode is awaited
  *
  * A node takes members in only as it inherits or while it is open, and a child that has reported
  * can do neither until it is inside again. So whoever is inside a node is inside all above it, and
@@ -118,7 +120,7 @@ static struct node report_and_claim(struct node parent, struct node child, enum 
                : parent;
 }
 
-static struct node decide(struct node root, enum wf_mode wanted, bool holds_back)
+static struct node decide(struct node root, enum wf_mode wanted, bool closes)
 {
     const bool is_closing = root.phase & WF_PHASE_CLOSING;
     const uint64_t next = (root.phase & ~(uint64_t)WF_PHASE_CLOSING) + WF_PHASE_STEP;
@@ -127,9 +129,16 @@ static struct node decide(struct node root, enum wf_mode wanted, bool holds_back
         return root;
     if (is_closing && !root.inside)
         root.phase = next ^ WF_PHASE_MODE;
-    else if (is_closing != holds_back)
-        root.phase = holds_back ? next | WF_PHASE_CLOSING : next;
+    else if (is_closing != closes)
+        root.phase = closes ? next | WF_PHASE_CLOSING : next;
     return root.phase & WF_PHASE_CLOSING ? root : let_in(root);
+}
+
+static struct node decide_in_time(struct node root, enum wf_mode wanted, bool holds_back)
+{
+    const bool is_unopposed = (root.phase & WF_PHASE_CLOSING) && !root.waiting[!wanted];
+
+    return root.waiting[wanted] ? decide(root, wanted, holds_back || is_unopposed) : root;
 }
 
 /* Making them. */
@@ -198,7 +207,7 @@ static int drain(struct waiter *waiter, struct node *node)
         if (node->inside & OWN)
             waiter->blocker =
                 wf_holder(waiter->mode == WF_MODE_ALL ? WF_HOLD_EXCLUSIVE : WF_HOLD_ALL,
-                          wf_contact_of(win, node->rank)->world_rank);
+                          wf_world_rank_of(win, node->rank));
         if ((busy & OWN << (1 + i)) && is_tired_of_waiting(waiter) &&
             !(error = fetch(win, node->rank * CHILDREN + 1 + i, &child)) &&
             !(error = hand_down(win, &child, *node)) && !(error = drain(waiter, &child)))
@@ -218,8 +227,7 @@ static int act_for_root(struct waiter *waiter, struct node *root)
     if (!waiter->closing_since)
         waiter->closing_since = now;
     holds_back = wf_backoff_at(waiter->closing_since, now, WF_FIRM) > now;
-    STEP(error, waiter->win, root,
-         root->waiting[waiter->mode] ? decide(*root, waiter->mode, holds_back) : *root);
+    STEP(error, waiter->win, root, decide_in_time(*root, waiter->mode, holds_back));
     return error ? error : drain(waiter, root);
 }
 

@@ -72,7 +72,7 @@ int wf_drop_out(weft_win *win)
     char cause[WF_ERROR_TEXT];
 
     memcpy(cause, weft_last_error(), sizeof cause);
-    wf_fail_death(win, 1 + wf_contact_of(win, win->rank)->world_rank);
+    wf_fail_death(win, 1 + wf_world_rank_of(win, win->rank));
     wf_error_set("%s", cause);
     return atomic_load(&win->control->dead);
 }
