@@ -23,7 +23,7 @@ static inline int64_t wf_holder(enum wf_hold hold, int world_rank)
 
 /* What a block has for each rank of the host. */
 struct wf_neighbour {
-    atomic_uchar posted;    /* flips with each post of that rank's */
+    atomic_uchar posted;    /* counts that rank's posts */
     atomic_uchar completed; /* that rank has, since the owner's last post */
     atomic_uchar hold;      /* the owner's, on that rank's lock */
 };

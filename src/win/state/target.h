@@ -61,7 +61,6 @@ enum wf_state {
 
     WF_OPEN = 1 << 3,    /* Operations may go ahead. */
     WF_AWAITED = 1 << 4, /* They may after its post, or after the lock that a thread waits for. */
-    WF_POSTED = 1 << 5,  /* A post has come. For a near rank, this is the parity of those taken. */
     WF_LOCKED = 1 << 6,  /* It is in a passive epoch. */
     WF_EXCLUSIVE = 1 << 7,
     WF_HELD = 1 << 8, /* Its lock was really taken, and must be released. */
@@ -74,7 +73,9 @@ enum wf_state {
     WF_MAY_BE_GPU = 1 << 12,     /* Their buffers must be looked at first. */
     WF_SCHEME_UPDATES = 1 << 13, /* Updates are not simply the work of the nearest CPU. */
 
-    WF_POSTED_TWICE = 1 << 14, /* A far rank's next post has come too. */
+    /* A count of its posts: those taken if it is near, and else those yet to take. It wraps. */
+    WF_ONE_POST = 1 << 14,
+    WF_POST_COUNT = 3 << 14,
 };
 
 /* Only `state` changes, under the worker's lock. A target lives as long as its window. */

@@ -1,5 +1,5 @@
 /*
- * Small data travels ahead of a far target's post, so that the two cross on the wire. The origin
+ * Small data travels ahead of a target's post, so that the two cross on their way. The origin
  * announces that with WF_SIGNAL_AHEAD, and may then send that epoch's messages and its complete.
  *
  * - A target that has not posted yet keeps them, and applies them before it sends its post. So they
@@ -31,9 +31,8 @@ bool wf_may_go_ahead(weft_win *win, struct wf_target *target)
 {
     const uint64_t window = wf_partner_of(target->peer)->ahead.window;
 
-    return win->epoch.kind == WF_EPOCH_START &&
-           (wf_state(target) & (WF_AWAITED | WF_NEAR | WF_POSTED)) == WF_AWAITED &&
-           (!window || window == win->id);
+    return win->epoch.kind == WF_EPOCH_START && (wf_state(target) & WF_AWAITED) &&
+           (!window || window == win->id) && !wf_signal_has_post(win, target);
 }
 
 bool wf_go_ahead(weft_win *win, struct wf_target *target, const struct wf_access *access)
@@ -42,6 +41,9 @@ bool wf_go_ahead(weft_win *win, struct wf_target *target, const struct wf_access
     struct wf_ahead *ahead = &wf_partner_of(peer)->ahead;
     int64_t cost;
 
+    /* By itself, a complete reaches a near rank sooner through shared memory. */
+    if (!ahead->window && !access && (wf_state(target) & WF_NEAR))
+        return false;
     if (!ahead->window && !announce(win, target))
         return false;
     if (!access)

@@ -53,11 +53,19 @@ static int find(const struct wf_ranks *group, int rank)
     return found ? (int)(found - group->at) : -1;
 }
 
+static bool has_completed(const weft_win *win, int index)
+{
+    const struct wf_control *near = wf_control_of(win, win->pscw->exposed_to.at[index]);
+
+    return win->pscw->completed.at[index] ||
+           (near && wf_neighbour(win, win->control, near)->completed);
+}
+
 bool wf_awaits_complete(const weft_win *win, int rank)
 {
     const int place = wf_is_exposing(win) ? find(&win->pscw->exposed_to, rank) : -1;
 
-    return place >= 0 && !win->pscw->completed.at[place];
+    return place >= 0 && !has_completed(win, place);
 }
 
 void wf_note_complete(weft_win *win, int rank)
@@ -232,14 +240,6 @@ int weft_win_complete(weft_win *win)
                 ? complete(win)
                 : wf_fail(WEFT_ERR_SYNC, "there is no start to complete");
     return wf_call_end(win, error);
-}
-
-static bool has_completed(const weft_win *win, int index)
-{
-    const struct wf_control *near = wf_control_of(win, win->pscw->exposed_to.at[index]);
-
-    return win->pscw->completed.at[index] ||
-           (near && wf_neighbour(win, win->control, near)->completed);
 }
 
 static int tell_of_missing(weft_win *win)

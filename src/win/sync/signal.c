@@ -4,7 +4,7 @@
 static void deliver_near(weft_win *win, struct wf_control *to, enum wf_signal signal)
 {
     if (signal == WF_SIGNAL_POST) {
-        atomic_fetch_xor(&wf_neighbour(win, to, win->control)->posted, 1);
+        atomic_fetch_add(&wf_neighbour(win, to, win->control)->posted, 1);
         return;
     }
     if (signal == WF_SIGNAL_COMPLETE)
@@ -13,14 +13,14 @@ static void deliver_near(weft_win *win, struct wf_control *to, enum wf_signal si
     atomic_fetch_add(&to->signals[signal], 1);
 }
 
-/* Whether a signal through shared memory could overtake a message that it must follow. */
+/* Whether a signal through shared memory could overtake a message, or one kept until the post. */
 static bool must_follow(const struct wf_peer *peer, enum wf_signal signal)
 {
     const struct wf_outgoing *out = &peer->out;
 
     return signal != WF_SIGNAL_POST &&
-           (out->applied < out->written || out->applied < out->covered ||
-            wf_partner_of(peer)->operations.count);
+           (wf_partner_of(peer)->ahead.window || out->applied < out->written ||
+            out->applied < out->covered || wf_partner_of(peer)->operations.count);
 }
 
 int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlook outlook,
@@ -51,20 +51,30 @@ int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlo
     return wf_link_coalesce(peer, outlook) ? WEFT_OK : wf_link_dispatch(peer);
 }
 
-bool wf_signal_take_post(weft_win *win, struct wf_target *target)
+static void count_posts(struct wf_target *target, int more)
+{
+    wf_state_change(target, (wf_state(target) + (uint32_t)(more * WF_ONE_POST)) & WF_POST_COUNT,
+                    WF_POST_COUNT);
+}
+
+/* A rank is at most two posts ahead, since this one is at most one complete ahead of it. */
+bool wf_signal_has_post(weft_win *win, const struct wf_target *target)
 {
     const uint32_t state = wf_state(target);
-
-    /* A near rank's post flips a bit. It cannot post again before this rank's complete. */
-    if (state & WF_NEAR
+    const unsigned made =
+        state & WF_NEAR
             ? atomic_load_explicit(&wf_neighbour(win, win->control, target->control)->posted,
-                                   memory_order_acquire) == !!(state & WF_POSTED)
-            : !(state & WF_POSTED))
+                                   memory_order_acquire)
+            : 0;
+
+    return (state ^ made * WF_ONE_POST) & WF_POST_COUNT;
+}
+
+bool wf_signal_take_post(weft_win *win, struct wf_target *target)
+{
+    if (!wf_signal_has_post(win, target))
         return false;
-    if (state & WF_POSTED_TWICE)
-        wf_state_change(target, 0, WF_POSTED_TWICE);
-    else
-        wf_state_change(target, ~state & WF_POSTED, WF_POSTED);
+    count_posts(target, wf_state(target) & WF_NEAR ? 1 : -1);
     return true;
 }
 
@@ -90,7 +100,7 @@ int wf_signal_serve(weft_win *win, struct wf_peer *peer, const struct wf_short *
     if (signal != WF_SIGNAL_POST)
         atomic_fetch_add(&win->control->signals[signal], 1);
     else if ((target = wf_target_of(win, rank)))
-        wf_state_change(target, wf_state(target) & WF_POSTED ? WF_POSTED_TWICE : WF_POSTED, 0);
+        count_posts(target, 1);
     else
         return WEFT_ERR_NOMEM;
     return WEFT_OK;

@@ -66,7 +66,8 @@ int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlo
                    bool confirm);
 int wf_signal_serve(weft_win *win, struct wf_peer *peer, const struct wf_short *message);
 
-/* Takes a post from the target, if one has come. */
+/* Whether a post has come from the target. The second also takes it. */
+bool wf_signal_has_post(weft_win *win, const struct wf_target *target);
 bool wf_signal_take_post(weft_win *win, struct wf_target *target);
 
 /* pscw.c */
