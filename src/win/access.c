@@ -211,6 +211,15 @@ static int issue_element(weft_win *win, const weft_type *type, int rank, int64_t
                     disp);
 }
 
+WF_INLINE bool peek(weft_win *win, const struct wf_landing *at, unsigned basic, void *result)
+{
+    WF_REQUIRE(wf_fast_is_mapped(win, at, WF_MAY_BE_GPU | WF_SCHEME_UPDATES));
+    WF_REQUIRE(wf_is_word(basic, at->bytes) && !((uintptr_t)wf_fast_address(at) & (at->bytes - 1)));
+    WF_REQUIRE(wf_update_peek(win, at->target->control, wf_fast_address(at), result, at->bytes));
+    wf_count_operation(win->stats, WF_PATH_MAPPED, (int64_t)at->bytes);
+    return true;
+}
+
 #define FETCH(basic) ((struct wf_small){WF_RECORD_FETCH, op, basic, origin, NULL, result})
 
 NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const weft_type *type,
@@ -221,7 +230,8 @@ NEXT_TRY int fetch_any(weft_win *win, const void *origin, void *result, const we
     if (op == WEFT_OP_NO_OP)
         origin = NULL;
     if (IS_ELEMENT && (origin || op == WEFT_OP_NO_OP) &&
-        update_fast(win, &at, FETCH(wf_facts(type)->basic)))
+        ((!origin && peek(win, &at, wf_facts(type)->basic, result)) ||
+         update_fast(win, &at, FETCH(wf_facts(type)->basic))))
         return WEFT_OK;
     return issue_element(win, type, rank, disp, FETCH(0));
 }

@@ -125,7 +125,11 @@ WF_INLINE int wf_fast_update(const weft_win *win, const struct wf_landing *at, s
 
     if (what.result)
         wf_move(old, elements, at->bytes);
-    if (reduce)
+    if (what.op != WEFT_OP_NO_OP && !wf_is_word(what.basic, at->bytes))
+        wf_update_bar_peeks(at->target->control);
+    if (reduce && what.op == WEFT_OP_REPLACE)
+        wf_move(elements, what.operand, at->bytes);
+    else if (reduce)
         reduce(elements, what.operand, (int64_t)at->bytes);
     else if (what.compare)
         wf_swap_element(elements, what.operand, what.compare, old, at->bytes);

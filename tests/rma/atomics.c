@@ -240,6 +240,48 @@ static void no_element_is_torn(void)
     window_close(&window);
 }
 
+static int64_t fetch_cell(const struct window *window, int64_t cell)
+{
+    int64_t value;
+
+    OK(weft_fetch_and_op(window->win, NULL, &value, WEFT_INT64, 0, cell_at(window, 0, cell),
+                         WEFT_OP_NO_OP));
+    OK(weft_win_flush(window->win, 0));
+    return value;
+}
+
+/* The writer waits to be seen, so that each long update meets a reader that has settled in. */
+static void a_poller_sees_whole_updates(void)
+{
+    enum { CELLS = 8192, TURN = CELLS, POLLS = 70 };
+    struct window window = window_open(8 * (CELLS + 1), NULL);
+    const int64_t rounds = scaled(40), one = 1;
+    static int64_t values[CELLS];
+
+    OK(weft_win_lock_all(window.win, 0));
+    for (int64_t round = 1; round <= rounds && me < 2 && ranks > 1; round++) {
+        if (me == 1) {
+            for (int i = 0; i < CELLS; i++)
+                values[i] = round % 2 ? 1 : round;
+            while (fetch_cell(&window, TURN) < round)
+                continue;
+            OK(weft_accumulate(window.win, values, CELLS, WEFT_INT64, 0, cell_at(&window, 0, 0),
+                               CELLS, WEFT_INT64, round % 2 ? WEFT_OP_SUM : WEFT_OP_REPLACE));
+            OK(weft_win_flush(window.win, 0));
+            continue;
+        }
+        for (int i = 0; i < POLLS; i++)
+            EQUAL(fetch_cell(&window, 0), round - 1);
+        OK(weft_accumulate(window.win, &one, 1, WEFT_INT64, 0, cell_at(&window, 0, TURN), 1,
+                           WEFT_INT64, WEFT_OP_SUM));
+        while (fetch_cell(&window, 0) < round)
+            continue;
+        EQUAL(fetch_cell(&window, CELLS - 1), round);
+    }
+    OK(weft_win_unlock_all(window.win));
+    window_close(&window);
+}
+
 static void ties_go_to_the_lowest_index(void)
 {
     enum { PAIRS = 64 };
@@ -275,6 +317,7 @@ int main(int argc, char **argv)
         EACH_FLAVOR(mixed_sizes_keep_their_order),
         EACH_FLAVOR(no_update_is_lost),
         EACH_FLAVOR(no_element_is_torn),
+        EACH_FLAVOR(a_poller_sees_whole_updates),
         EACH_FLAVOR(ties_go_to_the_lowest_index),
     };
 

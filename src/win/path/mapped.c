@@ -6,10 +6,14 @@
 static _Atomic uint64_t *begin(const struct wf_access *access, struct wf_control *control)
 {
     const uint64_t offset = (uintptr_t)access->remote.base;
+    _Atomic uint64_t *holding =
+        wf_update_begin(access->win, control,
+                        wf_update_range(access->win, offset + (uint64_t)access->span.low,
+                                        offset + (uint64_t)access->span.high));
 
-    return wf_update_begin(access->win, control,
-                           wf_update_range(access->win, offset + (uint64_t)access->span.low,
-                                           offset + (uint64_t)access->span.high));
+    if (access->verb == WF_SWAP || access->op != WEFT_OP_NO_OP)
+        wf_update_bar_peeks(control);
+    return holding;
 }
 
 static void update(const struct wf_access *access, const struct wf_view *target,

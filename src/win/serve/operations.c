@@ -157,6 +157,7 @@ static int update(const struct served *s, unsigned basic, const char *data)
     outside = (!old || wf_reply_is_open(s->peer)) && step_out(s, old, &call);
     if (wf_basic_is_floating(basic))
         wf_rounding_enter(s->rounding, s->record->rounding);
+    wf_update_bar_peeks(control);
     combine(s, reduce, data, old);
     wf_update_end(control, holding);
     if (outside)

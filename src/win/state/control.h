@@ -40,6 +40,7 @@ struct wf_control {
     /* Of the owner's memory: its offset in the segment if it lies there, and else its address. */
     uintptr_t base;
     atomic_int dead;           /* 1 + the job's rank of a dead member, or 0 */
+    atomic_uint peeks;         /* update.h has its phases. */
     _Atomic uint64_t detaches; /* of regions that others knew of */
 
     struct wf_range_lock updates;

@@ -67,6 +67,12 @@ static inline bool wf_range_seize(struct wf_range_lock *lock, uint64_t range)
     return false;
 }
 
+/* Whether all who held the lock before this call have released it. */
+static inline bool wf_range_is_idle(struct wf_range_lock *lock)
+{
+    return !atomic_load(&lock->sole) && !atomic_load(&lock->contenders);
+}
+
 /* Tries the slow path, and returns the entry to release or null. Success resets the attempt. */
 _Atomic uint64_t *wf_range_try(struct wf_range_lock *lock, uint64_t range,
                                struct wf_range_attempt *attempt,

@@ -66,12 +66,55 @@ _Atomic uint64_t *wf_update_wait(weft_win *win, struct wf_control *control, uint
     return holding;
 }
 
+/* Each change of the count costs all others a cache miss, so only a rank that keeps reading asks.
+ */
+static void ask_for_peeks(weft_win *win, struct wf_control *control, unsigned peeks)
+{
+    enum { READS = 32 };
+    const unsigned reads = atomic_load_explicit(&win->locked_reads, memory_order_relaxed) + 1;
+
+    atomic_store_explicit(&win->locked_reads, reads, memory_order_relaxed);
+    if (reads % READS)
+        return;
+    if ((peeks & WF_PEEKS_PHASE) == WF_PEEKS_BARRED)
+        atomic_compare_exchange_strong(&control->peeks, &peeks, peeks + 1);
+    else if (wf_range_is_idle(&control->updates))
+        atomic_compare_exchange_strong(&control->peeks, &peeks, peeks + WF_PEEKS_ALLOWED);
+}
+
+/* The load races with updates by design. */
+__attribute__((no_sanitize("thread"))) bool wf_update_peek(weft_win *win,
+                                                           struct wf_control *control,
+                                                           const void *word, void *value,
+                                                           size_t bytes)
+{
+    const unsigned peeks = atomic_load(&control->peeks);
+    union {
+        uint64_t eight;
+        uint32_t four;
+    } found;
+
+    if ((peeks & WF_PEEKS_PHASE) != WF_PEEKS_ALLOWED) {
+        ask_for_peeks(win, control, peeks);
+        return false;
+    }
+    if (bytes == 8)
+        found.eight = *(const volatile uint64_t *)word;
+    else
+        found.four = *(const volatile uint32_t *)word;
+    atomic_thread_fence(memory_order_acquire);
+    if (atomic_load_explicit(&control->peeks, memory_order_relaxed) != peeks)
+        return false;
+    wf_move(value, &found, bytes);
+    return true;
+}
+
 void wf_swap_element(void *element, const void *value, const void *compare, void *old, size_t bytes)
 {
     char found[WF_ELEMENT_MAX];
 
     memcpy(found, element, bytes);
     if (memcmp(found, compare, bytes) == 0)
-        memmove(element, value, bytes);
+        wf_move(element, value, bytes);
     memcpy(old, found, bytes);
 }

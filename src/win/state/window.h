@@ -147,8 +147,9 @@ struct weft_win {
     struct wf_counters *counters;
     struct wf_regions *regions;
 
-    /* Threads write this without the lock, so it lies far from what they read. */
+    /* Threads write these without the lock, so they lie far from what they read. */
     atomic_uint until_progress;
+    atomic_uint locked_reads;   /* of words that it could not peek at */
     atomic_uint ticks_deferred; /* taken off that count, so that a kept message goes sooner */
 };
 
