@@ -107,18 +107,24 @@ static bool needs_weft(const char **hints)
     return never;
 }
 
+static uint32_t host_hash;
+
+static void hash_host(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+
+    gethostname(name, HOST_NAME_MAX);
+    for (const char *letter = name; *letter; letter++)
+        host_hash = host_hash * 16777619 ^ (unsigned char)*letter;
+}
+
 /* Ranks with the same number need no fabric between them. */
 static int64_t host_number(int rank)
 {
-    char name[HOST_NAME_MAX + 1] = "";
-    uint32_t hash = 0;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    if (!setting("WEFT_SHM"))
-        return -1 - rank;
-    gethostname(name, HOST_NAME_MAX);
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 16777619 ^ (unsigned char)*letter;
-    return hash;
+    pthread_once(&once, hash_host);
+    return setting("WEFT_SHM") ? (int64_t)host_hash : -1 - rank;
 }
 
 /* Each rank gives a number for each of these, and all learn the largest. */
