@@ -35,6 +35,7 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/scene.c tests/sim/scene.h \
 	tests/sim/seed.c \
 	tests/sim/segment.c \
+	tests/sim/succession.c \
 	tests/sim/team.c \
 	tests/sim/tickets.c \
 	tests/sim/watchdog.c \

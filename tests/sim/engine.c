@@ -6,6 +6,9 @@
  *
  * Two waiters that take the same lock in each turn would keep each other awake. So an actor passes
  * on less energy than it was woken with, and only real news restores it.
+ *
+ * A large job cannot afford every idle turn. There the turns after a long sleep take no time, and
+ * a wait of many seconds looks up less often, though still several times between its roll calls.
  */
 /* The fortified longjmp() refuses to go to another stack. */
 #undef _FORTIFY_SOURCE
@@ -25,6 +28,7 @@ enum { TURN_NS = 40, SHORTEST_NAP_NS = 2000, NAP_SHARE = 8 };
  * on its peers four times a second.
  */
 enum { QUICK_TURNS = 15, LONG_NAP_NS = 16 * WF_MILLISECOND, LONGEST_NAP_NS = WF_SECOND / 4 };
+enum { COARSE_NAP_SHARE = 32, COARSEST_NAP_NS = WF_SECOND };
 
 int64_t now = WF_SECOND;
 uint64_t digest;
@@ -217,7 +221,8 @@ void actor_pause(int64_t nanoseconds)
 
 void actor_spend(int64_t nanoseconds)
 {
-    actor_pause(nanoseconds * self->rank->slowness);
+    if (!setup.is_coarse || !self->quick_turns || self->stirred)
+        actor_pause(nanoseconds * self->rank->slowness);
 }
 
 void actor_block(int64_t deadline)
@@ -242,9 +247,11 @@ void actor_yield(void)
         actor_spend(TURN_NS);
     } else {
         const int64_t nap = SHORTEST_NAP_NS + (now - self->began) / NAP_SHARE;
+        const int64_t coarse = wf_min((now - self->began) / COARSE_NAP_SHARE, COARSEST_NAP_NS);
+        const int64_t longest = wf_max(LONGEST_NAP_NS, setup.is_coarse ? coarse : 0);
 
         self->is_napping = true;
-        actor_block(now + wf_min(nap + draw(nap / 4), LONGEST_NAP_NS));
+        actor_block(now + wf_min(nap + draw(nap / 4), longest));
         self->is_napping = false;
         /* A wait polls the other workers only every few turns, and their timers must be seen. */
         self->quick_turns =

@@ -35,6 +35,7 @@ struct setup {
     bool splits_hosts; /* That takes each host for two nodes. */
     int small_team;
     bool host_polls; /* while it waits, even if there is a helper thread */
+    bool is_coarse;  /* Idle waits cost less to simulate, as engine.c tells. */
     bool is_verbose;
     struct nic nic;
     struct wf_settings settings;

@@ -12,7 +12,7 @@
 
 /* The start of a block is filled when it is new, and again when it is freed. */
 enum { FILLED_BYTES = 1024, NEW = 0xa5, FREED = 0xdd };
-enum { HEAP_STEP = 1 << 20, CLASSES = 48, IN_USE = 0x5a };
+enum { HEAP_STEP = 2 << 20, DENSE_BLOCK = 16 << 10, CLASSES = 48, IN_USE = 0x5a };
 
 /* Lies just before the memory that is handed out. A block has 2^class bytes. */
 struct header {
@@ -29,7 +29,7 @@ struct mapping {
 
 struct account *payer;
 
-static char *arena, *arena_top, *heap_top, *heap_end;
+static char *arena, *arena_top;
 static void *free_blocks[CLASSES];
 static struct wf_map mappings;
 static char **free_stacks;
@@ -79,15 +79,23 @@ static size_t filled(size_t size)
     return size < FILLED_BYTES ? size : FILLED_BYTES;
 }
 
+/* A large job runs faster with its small blocks on huge pages. Larger ones are mostly untouched. */
 static char *new_block(size_t bytes)
 {
+    static struct heap {
+        char *top, *end;
+    } sparse, dense;
+    struct heap *heap = setup.is_coarse && bytes <= DENSE_BLOCK ? &dense : &sparse;
+
     if (bytes >= HEAP_STEP)
         return take_pages(bytes, 1);
-    if (bytes > (size_t)(heap_end - heap_top)) {
-        heap_top = take_pages(HEAP_STEP, 1);
-        heap_end = heap_top + HEAP_STEP;
+    if (bytes > (size_t)(heap->end - heap->top)) {
+        heap->top = take_pages(HEAP_STEP, heap == &dense ? HEAP_STEP : 1);
+        heap->end = heap->top + HEAP_STEP;
+        if (heap == &dense)
+            madvise(heap->top, HEAP_STEP, MADV_HUGEPAGE);
     }
-    return (heap_top += bytes) - bytes;
+    return (heap->top += bytes) - bytes;
 }
 
 static char *reuse_block(unsigned class)

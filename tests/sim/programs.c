@@ -244,6 +244,7 @@ void run_program(int kind, int64_t wait)
     program = &programs[kind];
     ring_wait = wait;
     wf_tracing = setup.is_verbose;
+    setup.is_coarse = setup.ranks > SMALL_JOB;
     if (setup.ranks <= SMALL_JOB)
         memory_protect();
     job_run(run_rank);

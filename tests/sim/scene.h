@@ -69,6 +69,7 @@ void play_regions(struct scene *scene);
 void play_flood(struct scene *scene);
 void play_tickets(struct scene *scene);
 void play_locks(struct scene *scene);
+void play_succession(struct scene *scene);
 void play_churn(struct scene *scene);
 void play_readers_meet(struct scene *scene);
 void play_newcomer(struct scene *scene);

@@ -91,6 +91,7 @@ static void draw_scene(struct scene *scene, bool is_last)
         {.name = "order", .play = play_order},
         {.name = "regions", .play = play_regions},
         {.name = "flood", .play = play_flood},
+        {.name = "succession", .play = play_succession},
         {.name = "churn", .play = play_churn},
         {.name = "tickets", .play = play_tickets},
         {.name = "newcomer", .play = play_newcomer},
