@@ -40,6 +40,7 @@ include src/base/Makefile.inc
 include src/dtype/Makefile.inc
 include src/boot/Makefile.inc
 include src/mem/Makefile.inc
+include src/connect/Makefile.inc
 include src/ofi/Makefile.inc
 include src/shm/Makefile.inc
 include src/link/Makefile.inc

@@ -81,6 +81,12 @@ struct wf_local_ops {
     /* Has it poll, if it sleeps, since something has changed in shared memory. */
     void (*wake)(struct wf_endpoint *endpoint, uint64_t peer);
 
+    /*
+     * This endpoint and its peers share a pool, to which they add `each`. Sets what this one has of
+     * it to `count`. Returns false, and changes nothing, if the pool has too little left.
+     */
+    bool (*borrow)(struct wf_endpoint *endpoint, int64_t count, int64_t each);
+
     bool (*can_copy)(uint64_t peer);
     /* Copies until either list ends, or a page cannot be reached. */
     enum wf_cma_result (*copy)(uint64_t peer, const struct wf_cma_copy *copy, int64_t *moved);

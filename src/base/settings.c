@@ -34,6 +34,8 @@ const struct wf_setting wf_setting_table[] = {
      FIELD(nic, TEXT)},
     {"WEFT_ENDPOINT", "auto", "libfabric's connected or its connectionless endpoints",
      FIELD(endpoint, CHOICE), .choices = "auto|msg|rdm"},
+    {"WEFT_CONNECTIONS", "auto", "The most connections that a rank keeps open; auto is by the NIC",
+     FIELD(connections, COUNT), .least = WF_CONNECTIONS_MIN, .most = INT32_MAX},
     {"WEFT_JOB_KEY", "",
      "Any text unique to the job, for psm2, psm3 and opx; default: the launcher's",
      FIELD(job_key, TEXT)},
@@ -91,6 +93,7 @@ static bool parse(const struct wf_setting *setting, const char *text)
         return wf_parse_list(text, setting->choices, number);
     case WF_SETTING_DURATION:
         return wf_parse_duration(text, number);
+    case WF_SETTING_COUNT:
     case WF_SETTING_BYTES:
         return wf_parse_bytes(text, number) && *number >= setting->least &&
                *number <= setting->most;
@@ -156,6 +159,9 @@ int wf_settings_check(void)
         snprintf(wanted, sizeof wanted, "one of %s", first_wrong->choices);
     else if (first_wrong->kind == WF_SETTING_SET)
         snprintf(wanted, sizeof wanted, "all, none or a list from %s", first_wrong->choices);
+    else if (first_wrong->kind == WF_SETTING_COUNT)
+        snprintf(wanted, sizeof wanted, "auto or a number from %" PRId64 " to %" PRId64,
+                 first_wrong->least, first_wrong->most);
     else if (first_wrong->kind == WF_SETTING_BYTES)
         snprintf(wanted, sizeof wanted, "a size from %" PRId64 "KiB to %" PRId64 "KiB",
                  first_wrong->least >> 10, first_wrong->most >> 10);

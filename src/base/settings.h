@@ -11,6 +11,9 @@
 
 enum { WF_CHUNK_MIN = 1 << 10, WF_CHUNK_MAX = 256 << 10 };
 
+/* One that this rank dials, and one that it accepts. */
+enum { WF_CONNECTIONS_MIN = 2 };
+
 #define WF_FORCE_CHOICES "auto|iovec|bounce|assisted"
 enum wf_force { WF_FORCE_NONE, WF_FORCE_IOVEC, WF_FORCE_BOUNCE, WF_FORCE_ASSISTED };
 #define WF_TARGET_CPU_CHOICES "auto|never"
@@ -26,7 +29,7 @@ struct wf_settings {
     int64_t huge_pages, gpu, leave_to_mpi;
     int64_t warn_after, timeout; /* nanoseconds */
     bool timeout_is_auto;        /* it then holds only where silence is the one sign of death */
-    int64_t buffer_memory, type_cache;
+    int64_t buffer_memory, type_cache, connections;
     const char *nic, *job_key, *costs; /* empty when not set */
 };
 
@@ -34,6 +37,7 @@ enum wf_setting_kind {
     WF_SETTING_BOOL,
     WF_SETTING_CHOICE,
     WF_SETTING_SET, /* a bit for each choice */
+    WF_SETTING_COUNT,
     WF_SETTING_BYTES,
     WF_SETTING_DURATION,
     WF_SETTING_TEXT,
@@ -44,7 +48,7 @@ struct wf_setting {
     enum wf_setting_kind kind;
     size_t offset;
     const char *choices; /* "a|b|c" */
-    int64_t least, most; /* for bytes */
+    int64_t least, most; /* for counts and bytes */
 };
 
 /* Ends with a null name. */

@@ -93,6 +93,8 @@ struct wf_receiver {
     /* From poll(), for work that is too slow for the caller's lock. No other poll runs meanwhile.
      */
     void (*run_unlocked)(struct wf_receiver *receiver, void (*work)(void *), void *context);
+    /* Null, or asks the host's pool for connections, as borrow() in struct wf_local_ops does. */
+    bool (*borrow)(struct wf_receiver *receiver, int64_t count, int64_t each);
 };
 
 /* One read or write. The lists are equally long in bytes, within the traits' limits, and copied. */
@@ -202,6 +204,8 @@ struct wf_transport {
 
     /* Whether the peer is known to have ended. What it held is then taken back. May be null. */
     bool (*has_ended)(struct wf_endpoint *endpoint, uint64_t peer);
+    /* Whether a connection to the peer is open now. Null unless the transport makes its own. */
+    bool (*is_connected)(struct wf_endpoint *endpoint, uint64_t peer);
     /*
      * Forgets a peer that has left. Returns false if it is too early for that, as it is while a
      * post may still name the peer. Never called during a poll.
@@ -239,6 +243,8 @@ struct wf_nic_name {
 struct wf_fabric_request {
     int host_rank; /* a guess of the process's place on its host, for when no launcher says */
     int job_size;  /* how many peers to expect at least; more may be inserted */
+    int host_size; /* how many processes of this host share its NICs, at least */
+    bool is_for_further_worker;
     struct wf_nic_lists host_choice;
     bool fast_only; /* a fast NIC that fails is not replaced by one of another provider */
     const struct wf_nic_name *like; /* null, or another endpoint's NIC, whose network comes first */

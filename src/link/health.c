@@ -85,13 +85,13 @@ bool wf_contact_has_ended(const struct wf_worker *worker, const struct wf_contac
     return contact->has_left;
 }
 
-/* A connection that breaks takes injected messages with it, and is then dialled for ever. */
+/* A provider's own connection breaks with injected messages in it, and is then dialled for ever. */
 static bool is_cut_off(struct wf_peer *peer)
 {
     const struct wf_endpoint *endpoint = peer->port->endpoint;
     struct wf_health *health = &peer->health;
     const bool refused = peer->out.ping_due && health->connected && endpoint->traits.over_sockets &&
-                         !endpoint->ops->in_flight(endpoint);
+                         !endpoint->ops->is_connected && !endpoint->ops->in_flight(endpoint);
 
     health->refused_checks = refused ? health->refused_checks + 1 : 0;
     return health->refused_checks > 4;
@@ -118,13 +118,14 @@ static void measure_silence(struct wf_peer *peer, int64_t elapsed)
 
 /*
  * The kernel and RDMA NICs answer for a process that is stopped, and report one that has ended or
- * is cut off. Its silence then proves nothing, however long a debugger holds it.
+ * is cut off. Its silence then proves nothing, however long a debugger holds it. But no ping
+ * reaches them while the connection opens or closes.
  */
 static bool silence_can_mean_death(const struct wf_peer *peer)
 {
     const struct wf_traits *traits = &peer->port->endpoint->traits;
 
-    return peer->health.answered || was_never_reached(peer) ||
+    return peer->health.answered || was_never_reached(peer) || wf_peer_is_disconnected(peer) ||
            !(traits->cheap_poll || traits->over_sockets || traits->nic_rma);
 }
 

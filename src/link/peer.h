@@ -130,6 +130,20 @@ static inline int wf_peer_check(const struct wf_peer *peer)
     return WF_UNLIKELY(peer->error) ? wf_peer_error(peer) : WEFT_OK;
 }
 
+/* Whether its connection is not open, so that what the transport has taken may still be here. */
+static inline bool wf_peer_is_disconnected(const struct wf_peer *peer)
+{
+    struct wf_endpoint *endpoint = peer->port->endpoint;
+
+    return endpoint->ops->is_connected && !endpoint->ops->is_connected(endpoint, peer->address);
+}
+
+/* Whether the newest message would not arrive if this process were stopped now. */
+static inline bool wf_peer_has_unsent(const struct wf_peer *peer)
+{
+    return peer->out.open || wf_peer_is_disconnected(peer);
+}
+
 /* health.c */
 int64_t wf_health_period(const struct wf_worker *worker);
 

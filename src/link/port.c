@@ -56,9 +56,17 @@ static void run_unlocked(struct wf_receiver *receiver, void (*work)(void *), voi
     wf_enter(worker, call);
 }
 
+static bool borrow(struct wf_receiver *receiver, int64_t count, int64_t each)
+{
+    struct wf_endpoint *host = port_of(receiver)->worker->ports[WF_HOST_PORT].endpoint;
+
+    return host && host->local->borrow(host, count, each);
+}
+
 void wf_port_init(struct wf_port *port, struct wf_worker *worker)
 {
-    *port = (struct wf_port){.receiver = {receive, release, fail, run_unlocked}, .worker = worker};
+    *port = (struct wf_port){.receiver = {receive, release, fail, run_unlocked, borrow},
+                             .worker = worker};
 }
 
 static void make_idle(struct wf_port *port, struct wf_buffer *buffer)

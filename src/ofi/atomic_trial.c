@@ -35,7 +35,7 @@ static int add_one(struct wf_ofi *ofi, const struct wf_key *key)
                                .operand = &one,
                                .result = &trial->fetched,
                                .completion = &trial->completion};
-    int error = wf_connections_self(ofi, &atomic.peer);
+    int error = wf_connected_self(ofi, &atomic.peer);
 
     *trial = (struct wf_trial){.completion.done = done, .word = START, .result = WF_AGAIN};
     if (error || (error = wf_atomic_post(&ofi->base, &atomic)))
@@ -67,6 +67,6 @@ int wf_atomics_try(struct wf_ofi *ofi)
         return WEFT_OK;
     wf_info("NIC %s has no usable atomics, so CPUs execute them", traits->nic);
     traits->has_atomics = traits->nic_atomics = false;
-    wf_connections_forget_self(ofi);
+    wf_connected_forget_self(ofi);
     return WEFT_OK;
 }

@@ -40,7 +40,8 @@ static int new_buffer(struct wf_endpoint *endpoint, struct wf_buffer **buffer)
 
 static void each_block(struct wf_ofi *ofi, void (*visit)(struct wf_block *block))
 {
-    visit(&ofi->receives.block);
+    for (size_t i = 0; i < WF_COUNT(ofi->receives.blocks); i++)
+        visit(&ofi->receives.blocks[i]);
     visit(&ofi->posts.scratch);
     for (struct wf_owned_buffer *owned = ofi->buffers; owned; owned = owned->next)
         visit(&owned->block);
@@ -59,10 +60,12 @@ static void close_objects(struct wf_ofi *ofi)
     if (ofi->domain.bind_to)
         end_registrations(ofi);
     if (ofi->connections)
-        wf_connections_close(ofi);
+        wf_connected_end(ofi);
     if (ofi->fid)
         fi_close(&ofi->fid->fid);
     end_registrations(ofi);
+    if (ofi->connections)
+        wf_connected_free(ofi);
     wf_queue_close(&ofi->queue);
     if (ofi->peers)
         fi_close(&ofi->peers->fid);
@@ -137,6 +140,7 @@ static void close_endpoint(struct wf_endpoint *endpoint)
     close_objects(ofi);
     free_buffers(ofi);
     free(ofi->posts.all);
+    free(ofi->receives.all);
     free(ofi);
 }
 
@@ -171,20 +175,16 @@ static const struct wf_transport connectionless = {
 
 static const struct wf_transport connected = {
     COMMON_CALLS,
-    .name = wf_connections_name,
-    .insert = wf_connections_insert,
-    .remove = wf_connections_remove,
-    .has_ended = wf_connections_has_ended,
+    .name = wf_connected_name,
+    .insert = wf_connected_insert,
+    .remove = wf_connected_remove,
+    .has_ended = wf_connected_has_ended,
+    .is_connected = wf_connected_is_open,
 };
 
-/* A connectionless provider keeps what finds no receive. On a connection, its sender must retry. */
-static size_t receive_count(bool connects, int job_size)
-{
-    return !connects ? 16 : job_size <= 16 ? 32 : WF_RECEIVES_MAX;
-}
-
 /* FI_MR_ENDPOINT lets memory be registered only once the endpoint is enabled. */
-static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider, int job_size)
+static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider,
+                      const struct wf_fabric_request *request)
 {
     const bool connects = provider->info->ep_attr->type == FI_EP_MSG;
     int error;
@@ -192,13 +192,14 @@ static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider, in
     ofi->base.ops = connects ? &connected : &connectionless;
     ofi->base.beacons = wf_beacons_for(provider);
     ofi->inject_size = provider->info->tx_attr->inject_size;
-    ofi->receives.count = receive_count(connects, job_size);
     wf_list_init(&ofi->posts.backlog);
     wf_tx_queue_init(&ofi->tx);
     wf_fabric_describe(provider, &ofi->base.traits);
+    wf_receives_plan(ofi, connects, request->job_size);
     ofi->base.traits.unreported_faults = provider->quirks->kernel_ip && !wf_streams_watch();
     if ((error = wf_domain_open(&ofi->domain, provider)) || (error = wf_queue_open(ofi)) ||
-        (error = connects ? wf_connections_open(ofi) : wf_addresses_open(ofi, job_size)) ||
+        (error = connects ? wf_connected_open(ofi, request)
+                          : wf_addresses_open(ofi, request->job_size)) ||
         (error = wf_posts_open(ofi)) || (error = wf_receives_open(ofi)))
         return error;
     wf_queue_try_descriptors(ofi);
@@ -207,7 +208,7 @@ static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider, in
 }
 
 struct opening {
-    int job_size;
+    const struct wf_fabric_request *request;
     struct wf_receiver *receiver;
     struct wf_endpoint **endpoint;
 };
@@ -238,7 +239,7 @@ static int open_with(const struct wf_provider *provider, void *context)
         return wf_fail_memory("the fabric's endpoint");
     } else {
         ofi->base.receiver = &nobody;
-        if ((error = open_parts(ofi, provider, opening->job_size))) {
+        if ((error = open_parts(ofi, provider, opening->request))) {
             close_endpoint(&ofi->base);
             return error;
         }
@@ -256,6 +257,6 @@ int wf_ofi_open(const struct wf_fabric_request *request, struct wf_receiver *rec
     struct wf_fabric_request sized = *request;
 
     sized.job_size = (int)wf_max(request->job_size, wf_job_size());
-    return wf_provider_try(&sized, open_with,
-                           &(struct opening){sized.job_size, receiver, endpoint});
+    sized.host_size = (int)wf_max(request->host_size, wf_host_size());
+    return wf_provider_try(&sized, open_with, &(struct opening){&sized, receiver, endpoint});
 }

@@ -3,13 +3,12 @@
 #define WF_OFI_ENDPOINT_H
 
 #include "base/list.h"
+#include "connect/receives.h"
 #include "ofi/domain.h"
 #include "ofi/ofi.h"
 
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_rma.h>
-
-enum { WF_RECEIVES_MAX = 64 };
 
 struct wf_ofi;
 struct wf_post;
@@ -27,6 +26,7 @@ struct wf_post {
     char *scratch;             /* registered memory for small data */
     wf_issue_fn *issue;
     const char *call;
+    unsigned *tally; /* null, or its connection's count of posts */
     uint64_t peer;
     fi_addr_t address;
     uint64_t flags;
@@ -68,12 +68,19 @@ struct wf_posts {
     struct wf_block scratch;
 };
 
+struct wf_receive {
+    struct fi_context2 context;
+    struct wf_receive *next; /* among the unposted */
+    char *data;
+    void *descriptor;
+};
+
 /* The receive buffers, which all peers share. */
 struct wf_receives {
-    struct fi_context2 contexts[WF_RECEIVES_MAX];
-    struct wf_block block;
-    size_t count, stride;
-    uint64_t all, unposted;            /* a bit for each buffer */
+    struct wf_receive *all, *unposted;
+    size_t posted, stride;
+    struct wf_receive_demand demand;
+    struct wf_block blocks[1 + WF_RECEIVE_DOUBLINGS];
     int64_t refused_for, last_refusal; /* measured while no receive is posted */
 };
 
@@ -116,7 +123,7 @@ struct wf_ofi {
     struct fid_ep *fid; /* takes the receives, and all posts too unless there are connections */
     struct wf_tx_queue tx;
     struct fid_av *peers;
-    struct wf_connections *connections;
+    struct wf_connected *connections;
     size_t inject_size;
     bool atomics_by_value; /* the provider takes the pointer to an operand for its value */
     struct wf_trial trial;
@@ -215,7 +222,11 @@ int wf_addresses_insert(struct wf_endpoint *endpoint, const char (*names)[WF_ADD
 bool wf_addresses_remove(struct wf_endpoint *endpoint, uint64_t peer);
 
 /* messages.c */
+void wf_receives_plan(struct wf_ofi *ofi, bool connects, int job_size);
 int wf_receives_open(struct wf_ofi *ofi);
+
+/* From a poll, since it lets go of the owner's lock. */
+void wf_receives_double(struct wf_ofi *ofi);
 
 /* Posts the receives that the provider does not hold. Returns whether it holds them all. */
 bool wf_receives_post(struct wf_ofi *ofi);

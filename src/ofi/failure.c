@@ -92,12 +92,13 @@ void wf_disconnect(struct wf_ofi *ofi)
     if (ofi->closing || !(ofi->connections || ofi->domain.provider.quirks->kernel_ip))
         return;
     ofi->closing = true;
-    wf_domain_enter(&ofi->domain);
-    if (ofi->connections)
-        wf_connections_end(ofi);
-    else
+    if (ofi->connections) {
+        wf_connected_end(ofi);
+    } else {
+        wf_domain_enter(&ofi->domain);
         wf_close_fid(&ofi->fid);
-    wf_domain_leave(&ofi->domain);
+        wf_domain_leave(&ofi->domain);
+    }
     wf_posts_cancel(ofi);
 }
 

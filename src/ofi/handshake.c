@@ -1,48 +1,34 @@
-/*
- * Two endpoints share one connection, which either requests at its first post. Posts are queued
- * meanwhile, so their caller goes on and handshakes overlap. If both request it at once, the
- * request from the greater id wins. A connection that breaks is not made again, since data may be
- * lost.
- *
- *   State       Event                                Next state
- *   IDLE        a post is queued                     CONNECTING
- *   IDLE        the peer's request arrives           ACCEPTING
- *   CONNECTING  a request from a greater id arrives  ACCEPTING
- *   CONNECTING  it is rejected or times out          IDLE, or BROKEN after too many tries
- *   ACCEPTING   it fails                             IDLE
- *   either      FI_CONNECTED                         CONNECTED
- *   CONNECTED   a shutdown or an error               BROKEN
- */
+/* Does for src/connect each step that opens or closes a connection, and reports the events. */
 #include "ofi/handshake.h"
 
 #include "base/error.h"
 #include "base/log.h"
-#include "base/settings.h"
 
-#include <inttypes.h>
 #include <rdma/fi_cm.h>
 #include <string.h>
 
-enum {
-    POLL_PERIOD = WF_MILLISECOND / 4, /* reading events costs a system call */
-    RETRY_AFTER = 10 * WF_MILLISECOND,
-    MOST_REFUSALS = 5, /* a listener with a full backlog refuses too */
-};
+enum { POLL_PERIOD = WF_MILLISECOND / 4 }; /* reading events costs a system call */
 
-/* A rejection with this data says that the rejecting side's own request is on its way. */
+/* A rejection with this data says that the request is only not needed now. */
 static const char crossed[] = "crossed";
 
 /* The data of a request. Anyone can find the listener, but only the job's ranks know its id. */
 struct request {
     uint64_t requester, listener;
+    struct wf_greeting greeting;
 };
 
-/* From here to wf_connections_poll, the domain is entered, and results are libfabric's codes. */
-static int open_end(struct wf_ofi *ofi, struct fi_info *info, struct wf_connection *connection,
+static struct wf_ofi *ofi_of(const struct wf_connections *all)
+{
+    return wf_ofi_of(all->endpoint);
+}
+
+/* With the domain entered. Returns libfabric's code. */
+static int open_end(struct wf_ofi *ofi, struct fi_info *info, struct wf_remote *remote,
                     struct fid_ep **fid)
 {
     struct fid_ep *end;
-    int result = fi_endpoint(ofi->domain.fid, info, &end, connection);
+    int result = fi_endpoint(ofi->domain.fid, info, &end, remote);
 
     if (result)
         return result;
@@ -54,61 +40,42 @@ static int open_end(struct wf_ofi *ofi, struct fi_info *info, struct wf_connecti
     return fi_enable(end);
 }
 
-static void give_up(struct wf_ofi *ofi, struct wf_connection *connection, int code)
+static int dial(struct wf_connections *all, struct wf_connection *connection,
+                struct wf_greeting greeting)
 {
-    wf_trace("the connection to endpoint %" PRIx64 " has ended: %s", connection->name.id,
-             wf_fi.strerror(code));
-    connection->state = WF_BROKEN;
-    connection->failure = code;
-    wf_list_remove(&connection->retry);
-    wf_tx_queue_fail(ofi, &connection->tx, code);
-}
-
-static void start_over(struct wf_ofi *ofi, struct wf_connection *connection, int64_t pause)
-{
-    wf_close_fid(&connection->fid);
-    connection->state = WF_IDLE;
-    connection->not_before = wf_now() + pause;
-    if (connection->tx.first && wf_list_empty(&connection->retry))
-        wf_list_append(&ofi->connections->retries, &connection->retry);
-}
-
-/* A request to a stopped peer times out, so timeouts are retried until WEFT_TIMEOUT. */
-static void connect_failed(struct wf_ofi *ofi, struct wf_connection *connection, int code)
-{
-    const int64_t timeout = wf_settings()->timeout;
-
-    if (code == FI_ETIMEDOUT ? timeout && wf_now() - connection->first_request > timeout
-                             : ++connection->refusals == MOST_REFUSALS)
-        give_up(ofi, connection, code);
-    else
-        start_over(ofi, connection, (int64_t)RETRY_AFTER << connection->refusals);
-}
-
-static void request_connection(struct wf_ofi *ofi, struct wf_connection *connection)
-{
+    struct wf_ofi *ofi = ofi_of(all);
+    struct wf_remote *remote = wf_remote_of(connection);
     struct fi_info *info = ofi->domain.provider.info;
-    const struct request request = {ofi->connections->name.id, connection->name.id};
+    const struct request request = {all->id, connection->id, greeting};
     int result;
 
-    wf_trace("connecting to endpoint %" PRIx64, connection->name.id);
-    wf_list_remove(&connection->retry);
-    connection->state = WF_CONNECTING;
-    if (!connection->first_request)
-        connection->first_request = wf_now();
-    info->dest_addr = connection->name.address;
-    info->dest_addrlen = connection->name.length;
-    result = open_end(ofi, info, connection, &connection->fid);
+    wf_domain_enter(&ofi->domain);
+    info->dest_addr = remote->name.address;
+    info->dest_addrlen = remote->name.length;
+    result = open_end(ofi, info, remote, &remote->fid);
     info->dest_addr = NULL;
     info->dest_addrlen = 0;
-    if (result ||
-        (result = fi_connect(connection->fid, connection->name.address, &request, sizeof request)))
-        connect_failed(ofi, connection, -result);
+    if (!result)
+        result = fi_connect(remote->fid, remote->name.address, &request, sizeof request);
+    wf_domain_leave(&ofi->domain);
+    return -result;
+}
+
+static void reject(struct wf_connections *all, void *request, bool for_now)
+{
+    struct wf_ofi *ofi = ofi_of(all);
+    struct fi_info *info = request;
+
+    wf_domain_enter(&ofi->domain);
+    fi_reject(ofi->connections->listener, info->handle, for_now ? crossed : NULL,
+              for_now ? sizeof crossed : 0);
+    wf_domain_leave(&ofi->domain);
+    wf_fi.freeinfo(info);
 }
 
 /* The provider fills a request's fi_info with its defaults, so Weft's sizes are put back. */
-static int accept_request(struct wf_ofi *ofi, struct fi_info *info,
-                          struct wf_connection *connection, struct fid_ep **fid)
+static int accept_into(struct wf_ofi *ofi, struct fi_info *info, struct wf_remote *remote,
+                       struct fid_ep **fid)
 {
     const struct fi_info *own = ofi->domain.provider.info;
     int result;
@@ -117,82 +84,130 @@ static int accept_request(struct wf_ofi *ofi, struct fi_info *info,
     info->tx_attr->inject_size = own->tx_attr->inject_size;
     info->tx_attr->op_flags = own->tx_attr->op_flags;
     info->ep_attr->rx_ctx_cnt = FI_SHARED_CONTEXT;
+    wf_domain_enter(&ofi->domain);
     wf_close_fid(fid);
-    if ((result = open_end(ofi, info, connection, fid)) || (result = fi_accept(*fid, NULL, 0))) {
-        /* The peer sees only a rejection, so a lack of resources is worth a warning here. */
-        wf_log(result == -FI_ENOMEM || result == -FI_EMFILE ? WF_LOG_WARN : WF_LOG_INFO,
-               "provider %s cannot accept a connection: %s", ofi->base.traits.provider,
-               wf_explain(result).text);
-        fi_reject(ofi->connections->listener, info->handle, NULL, 0);
-        wf_close_fid(fid);
+    if (!(result = open_end(ofi, info, remote, fid)))
+        result = fi_accept(*fid, NULL, 0);
+    wf_domain_leave(&ofi->domain);
+    if (!result) {
+        wf_fi.freeinfo(info);
+        return 0;
     }
-    return result;
+    /* The peer sees only a rejection, so a lack of resources is worth a warning here. */
+    wf_log(result == -FI_ENOMEM || result == -FI_EMFILE ? WF_LOG_WARN : WF_LOG_INFO,
+           "provider %s cannot accept a connection: %s; a lower WEFT_CONNECTIONS may help",
+           ofi->base.traits.provider, wf_explain(result).text);
+    reject(&ofi->connections->table, info, false);
+    return -result;
 }
 
-/* A second request from a peer replaces one that is still being accepted. */
-static void handle_request(struct wf_ofi *ofi, struct fi_info *info, struct request request)
+static int accept_request(struct wf_connections *all, struct wf_connection *connection,
+                          void *request)
 {
-    struct wf_connections *all = ofi->connections;
-    const uint64_t requester = request.listener == all->name.id ? request.requester : 0;
-    struct wf_connection *connection;
+    struct wf_remote *remote = wf_remote_of(connection);
 
-    if (requester == all->name.id) {
-        accept_request(ofi, info, NULL, &all->loopback);
-    } else if (!requester || wf_connection_find(all, requester, &connection) ||
-               connection->state == WF_BROKEN) {
-        fi_reject(all->listener, info->handle, NULL, 0);
-    } else if (connection->state == WF_CONNECTED ||
-               (connection->state == WF_CONNECTING && requester < all->name.id)) {
-        wf_trace("endpoint %" PRIx64 " connected at the same time, and gives way", requester);
-        fi_reject(all->listener, info->handle, crossed, sizeof crossed);
-    } else if (accept_request(ofi, info, connection, &connection->fid)) {
-        start_over(ofi, connection, RETRY_AFTER);
-    } else {
-        connection->state = WF_ACCEPTING;
-        wf_list_remove(&connection->retry);
-    }
+    return accept_into(ofi_of(all), request, remote, &remote->fid);
+}
+
+static void start(struct wf_connections *all, struct wf_connection *connection)
+{
+    struct wf_remote *remote = wf_remote_of(connection);
+
+    remote->tx.fid = remote->fid;
+    wf_tx_queue_schedule(ofi_of(all), &remote->tx);
+}
+
+/* Both verbs and TCP keep a send behind all that went before it on a connection. */
+static int say(struct wf_connections *all, struct wf_connection *connection,
+               const struct wf_farewell *farewell)
+{
+    struct wf_ofi *ofi = ofi_of(all);
+    ssize_t result;
+
+    wf_domain_enter(&ofi->domain);
+    result = fi_inject(wf_remote_of(connection)->fid, farewell, sizeof *farewell, FI_ADDR_UNSPEC);
+    wf_domain_leave(&ofi->domain);
+    return (int)-result;
+}
+
+/* Closing alone would not tell the peer if a child process has a copy of the socket. */
+static void hang_up(struct wf_connections *all, struct wf_connection *connection)
+{
+    struct wf_ofi *ofi = ofi_of(all);
+    struct wf_remote *remote = wf_remote_of(connection);
+
+    remote->tx.fid = NULL;
+    wf_tx_queue_schedule(ofi, &remote->tx);
+    wf_domain_enter(&ofi->domain);
+    if (connection->state == WF_CONNECTION_ASKING)
+        fi_shutdown(remote->fid, 0);
+    wf_close_fid(&remote->fid);
+    wf_domain_leave(&ofi->domain);
 }
 
 /*
- * An endpoint that has carried traffic stays open until the end, because closing it would drop
- * what it has received from the completion queue. Shutting it down fails what it was sending.
+ * An end that has carried traffic stays, because closing it would drop what it has received from
+ * the completion queue. Shutting it down fails what it was sending.
  */
-static void handle_disconnect(struct wf_ofi *ofi, struct wf_connection *connection, int code)
+static void fail(struct wf_connections *all, struct wf_connection *connection)
 {
-    if (connection->state == WF_CONNECTING) {
-        connect_failed(ofi, connection, code);
-    } else if (connection->state == WF_ACCEPTING) {
-        start_over(ofi, connection, 0);
-    } else if (connection->state == WF_CONNECTED) {
-        fi_shutdown(connection->fid, 0);
-        give_up(ofi, connection, code);
-    }
+    struct wf_ofi *ofi = ofi_of(all);
+    struct wf_remote *remote = wf_remote_of(connection);
+
+    wf_domain_enter(&ofi->domain);
+    if (remote->tx.fid)
+        fi_shutdown(remote->fid, 0);
+    wf_domain_leave(&ofi->domain);
+    wf_tx_queue_fail(ofi, &remote->tx, connection->failure);
+}
+
+const struct wf_connection_ops wf_connected_ops = {.dial = dial,
+                                                   .accept = accept_request,
+                                                   .reject = reject,
+                                                   .start = start,
+                                                   .say = say,
+                                                   .hang_up = hang_up,
+                                                   .fail = fail};
+
+static void handle_request(struct wf_ofi *ofi, struct fi_info *info, struct request request)
+{
+    struct wf_connected *all = ofi->connections;
+    const uint64_t requester = request.listener == all->name.id ? request.requester : 0;
+    struct wf_remote *remote;
+
+    if (requester == all->name.id)
+        accept_into(ofi, info, NULL, &all->loopback);
+    else if (!requester || wf_remote_find(all, requester, &remote))
+        reject(&all->table, info, false);
+    else
+        wf_connection_requested(&all->table, &remote->connection, info, request.greeting);
 }
 
 static ssize_t read_failure(struct wf_ofi *ofi)
 {
     char data[64] = "";
     struct fi_eq_err_entry entry = {.err_data = data, .err_data_size = sizeof data};
-    ssize_t result = fi_eq_readerr(ofi->queue.events, &entry, 0);
-    struct wf_connection *connection;
+    struct wf_remote *remote;
+    ssize_t result;
 
+    wf_domain_enter(&ofi->domain);
+    result = fi_eq_readerr(ofi->queue.events, &entry, 0);
+    wf_domain_leave(&ofi->domain);
     if (result < 0)
         return result;
     if (entry.err == FI_ENODEV || !entry.fid)
         return -entry.err;
+    if (!(remote = entry.fid->context))
+        return result;
     /* verbs calls every failure to reach a host a timeout, and gives the cause beside that. */
     if (entry.err == FI_ETIMEDOUT &&
         (entry.prov_errno == FI_EHOSTUNREACH || entry.prov_errno == FI_ENETUNREACH))
         entry.err = entry.prov_errno;
-    connection = entry.fid->context;
-    /* verbs reports a bond's failover so. If the connection is lost too, its transfers will fail.
-     */
-    if (connection && connection->state != WF_CONNECTING && entry.err == FI_EADDRNOTAVAIL)
-        return result;
-    if (connection && connection->state == WF_CONNECTING && !memcmp(data, crossed, sizeof crossed))
-        start_over(ofi, connection, (int64_t)RETRY_AFTER << MOST_REFUSALS);
-    else if (connection)
-        handle_disconnect(ofi, connection, entry.err);
+    if (!memcmp(data, crossed, sizeof crossed))
+        entry.err = EALREADY;
+    /* verbs reports a bond's failover so. If the connection is lost too, its transfers fail. */
+    if (entry.err != FI_EADDRNOTAVAIL || remote->connection.state == WF_CONNECTION_DIALLING)
+        wf_connection_ended(&ofi->connections->table, &remote->connection, entry.err);
     return result;
 }
 
@@ -204,75 +219,79 @@ static ssize_t read_event(struct wf_ofi *ofi)
     } event = {.room = ""};
     uint32_t kind;
     struct request request;
-    ssize_t result = fi_eq_read(ofi->queue.events, &kind, &event, sizeof event, 0);
-    struct wf_connection *connection;
+    struct wf_remote *remote;
+    ssize_t result;
 
+    wf_domain_enter(&ofi->domain);
+    result = fi_eq_read(ofi->queue.events, &kind, &event, sizeof event, 0);
+    wf_domain_leave(&ofi->domain);
     if (result <= 0)
         return result == -FI_EAVAIL ? read_failure(ofi) : result;
-    connection = event.entry.fid->context;
+    remote = event.entry.fid->context;
     if (kind == FI_CONNREQ) {
         memcpy(&request, event.entry.data, sizeof request);
         handle_request(ofi, event.entry.info, request);
-        wf_fi.freeinfo(event.entry.info);
-    } else if (connection && kind == FI_CONNECTED && connection->state != WF_BROKEN) {
-        wf_trace("connected to endpoint %" PRIx64, connection->name.id);
-        connection->state = WF_CONNECTED;
-        connection->tx.fid = connection->fid;
-        wf_tx_queue_schedule(ofi, &connection->tx);
-    } else if (connection && kind == FI_SHUTDOWN) {
-        handle_disconnect(ofi, connection, FI_ECONNRESET);
+    } else if (remote && kind == FI_CONNECTED) {
+        wf_connection_opened(&ofi->connections->table, &remote->connection);
+    } else if (remote && kind == FI_SHUTDOWN) {
+        wf_connection_ended(&ofi->connections->table, &remote->connection, ECONNRESET);
     }
     return result;
 }
 
-int wf_connections_poll(struct wf_ofi *ofi)
+/*
+ * All events are read before more requests are accepted. That empties the listener's backlog, and
+ * until verbs has reported a connection as open, a message that finds no receive pauses for 655 ms.
+ */
+int wf_connected_poll(struct wf_ofi *ofi)
 {
-    enum { MOST_EVENTS = 16 };
-    struct wf_connections *all = ofi->connections;
+    enum { MOST_EVENTS = 1024 };
+    struct wf_connected *all = ofi->connections;
     const int64_t now = wf_now();
     ssize_t result = 0;
     int count = 0;
 
-    if (now < all->next_poll)
-        return 0;
-    wf_domain_enter(&ofi->domain);
-    WF_LIST_EACH (link, &all->retries) {
-        struct wf_connection *connection = WF_CONTAINER(link, struct wf_connection, retry);
-
-        if (now >= connection->not_before)
-            request_connection(ofi, connection);
+    if (now >= all->next_poll) {
+        while (count < MOST_EVENTS && (result = read_event(ofi)) > 0)
+            count++;
+        all->next_poll = now + POLL_PERIOD;
+        if (result < 0 && result != -FI_EAGAIN && result != -FI_EINTR)
+            wf_break(ofi, "fi_eq_read", result);
     }
-    while (count < MOST_EVENTS && (result = read_event(ofi)) > 0)
-        count++;
-    wf_domain_leave(&ofi->domain);
-    all->next_poll = count ? 0 : now + POLL_PERIOD;
-    if (result < 0 && result != -FI_EAGAIN && result != -FI_EINTR)
-        wf_break(ofi, "fi_eq_read", result);
+    if (WF_UNLIKELY(all->table.has_work))
+        count += wf_connections_advance(&all->table);
+    if (count)
+        all->next_poll = 0;
     return count;
 }
 
-bool wf_connections_prepare_sleep(struct wf_ofi *ofi)
+int64_t wf_connected_prepare_sleep(struct wf_ofi *ofi)
 {
     ofi->connections->next_poll = 0;
-    return !wf_list_empty(&ofi->connections->retries);
+    return wf_connections_longest_sleep(&ofi->connections->table);
 }
 
-int wf_connections_queue(struct wf_ofi *ofi, uint64_t peer, struct wf_tx_queue **tx)
+int wf_connected_queue(struct wf_ofi *ofi, struct wf_post *post, struct wf_tx_queue **tx)
 {
-    struct wf_connection *connection = (struct wf_connection *)(uintptr_t)peer;
+    struct wf_remote *remote = wf_remote_at(post->peer);
+    const int code = wf_connection_post(&ofi->connections->table, &remote->connection);
 
-    *tx = &connection->tx;
-    if (WF_LIKELY(connection->state == WF_CONNECTED))
-        return WEFT_OK;
-    if (connection->state == WF_BROKEN)
-        return wf_refusal(ofi, NULL, "the connection", -connection->failure);
-    ofi->connections->next_poll = 0;
-    if (connection->state == WF_IDLE && !connection->not_before) {
-        wf_domain_enter(&ofi->domain);
-        request_connection(ofi, connection);
-        wf_domain_leave(&ofi->domain);
-    }
-    if (connection->state == WF_IDLE && wf_list_empty(&connection->retry))
-        wf_list_append(&ofi->connections->retries, &connection->retry);
+    *tx = &remote->tx;
+    if (WF_UNLIKELY(!remote->tx.fid || code))
+        ofi->connections->next_poll = 0;
+    if (WF_UNLIKELY(code))
+        return wf_refusal(ofi, NULL, "the connection", -code);
+    post->tally = &remote->connection.posts;
     return WEFT_OK;
+}
+
+bool wf_connected_hear(struct wf_ofi *ofi, const struct wf_farewell *farewell)
+{
+    struct wf_connected *all = ofi->connections;
+    struct wf_remote *remote = wf_map_find(&all->by_id, farewell->sender);
+
+    if (!remote || farewell->receiver != (uint32_t)all->name.id)
+        return false;
+    wf_connection_heard(&all->table, &remote->connection, farewell);
+    return true;
 }

@@ -13,28 +13,36 @@ struct wf_listener_name {
 
 _Static_assert(sizeof(struct wf_listener_name) <= WF_ADDRESS_MAX, "a name fits");
 
-enum wf_connection_state { WF_IDLE, WF_CONNECTING, WF_ACCEPTING, WF_CONNECTED, WF_BROKEN };
-
-struct wf_connection {
+/* Another endpoint. A peer's address is that of this struct. */
+struct wf_remote {
+    struct wf_connection connection;
     struct wf_tx_queue tx;
-    struct wf_list retry; /* listed while it is idle with posts */
     struct fid_ep *fid;
-    struct wf_listener_name name; /* only the id, until the peer is inserted */
-    int64_t first_request, not_before;
-    enum wf_connection_state state;
-    int refusals, failure;
+    struct wf_listener_name name; /* all zero until the peer is inserted */
 };
 
-struct wf_connections {
+struct wf_connected {
+    struct wf_connections table;
     struct fid_pep *listener;
     struct fid_ep *loopback; /* the accepting end of the connection to this endpoint itself */
     struct wf_listener_name name;
     struct wf_map by_id;
-    struct wf_list retries;
     int64_t next_poll;
 };
 
-/* Creates an idle connection if the id is new. */
-int wf_connection_find(struct wf_connections *all, uint64_t id, struct wf_connection **connection);
+static inline struct wf_remote *wf_remote_at(uint64_t peer)
+{
+    return (struct wf_remote *)(uintptr_t)peer;
+}
+
+static inline struct wf_remote *wf_remote_of(const struct wf_connection *connection)
+{
+    return WF_CONTAINER(connection, struct wf_remote, connection);
+}
+
+/* Adds it if the id is new. */
+int wf_remote_find(struct wf_connected *all, uint64_t id, struct wf_remote **remote);
+
+extern const struct wf_connection_ops wf_connected_ops;
 
 #endif

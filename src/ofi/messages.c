@@ -2,7 +2,10 @@
 #include "ofi/endpoint.h"
 
 #include "base/error.h"
+#include "base/log.h"
+#include "ofi/connections.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A provider that holds no receive at all may return -FI_EAGAIN for this long. */
@@ -16,16 +19,72 @@ static ssize_t post_receives(struct wf_ofi *ofi)
 
     wf_domain_enter(&ofi->domain);
     while (receives->unposted && !result) {
-        size_t index = (size_t)__builtin_ctzll(receives->unposted);
+        struct wf_receive *receive = receives->unposted;
 
-        result =
-            fi_recv(ofi->fid, receives->block.data + index * receives->stride, receives->stride,
-                    receives->block.descriptor, FI_ADDR_UNSPEC, &receives->contexts[index]);
-        if (!result)
-            receives->unposted &= receives->unposted - 1;
+        result = fi_recv(ofi->fid, receive->data, receives->stride, receive->descriptor,
+                         FI_ADDR_UNSPEC, &receive->context);
+        if (!result) {
+            receives->unposted = receive->next;
+            receives->posted++;
+        }
     }
     wf_domain_leave(&ofi->domain);
     return result;
+}
+
+/* A connectionless provider keeps what finds no receive. On a connection, its sender must retry. */
+void wf_receives_plan(struct wf_ofi *ofi, bool connects, int job_size)
+{
+    const size_t chunk = (size_t)ofi->base.traits.chunk_max;
+    const size_t count = !connects ? 16 : job_size <= 16 ? 32 : 64;
+
+    ofi->receives.stride = chunk + WF_MESSAGE_OVERHEAD;
+    ofi->receives.demand =
+        wf_receive_demand(count, job_size, chunk, connects ? wf_settings()->buffer_memory : 0);
+}
+
+/* Makes the receives from `first` on of the block. */
+static void add_receives(struct wf_receives *receives, const struct wf_block *block, size_t first)
+{
+    for (size_t i = block->size / receives->stride; i--;) {
+        receives->all[first + i] = (struct wf_receive){.next = receives->unposted,
+                                                       .data = block->data + i * receives->stride,
+                                                       .descriptor = block->descriptor};
+        receives->unposted = &receives->all[first + i];
+    }
+}
+
+struct growth {
+    struct wf_ofi *ofi;
+    struct wf_block *block;
+    int error;
+};
+
+static void open_block(void *context)
+{
+    struct growth *growth = context;
+    const struct wf_receives *receives = &growth->ofi->receives;
+
+    growth->error = wf_block_open(&growth->ofi->domain, receives->demand.count * receives->stride,
+                                  growth->block);
+}
+
+void wf_receives_double(struct wf_ofi *ofi)
+{
+    struct wf_receives *receives = &ofi->receives;
+    struct wf_receive_demand *demand = &receives->demand;
+    struct growth growth = {ofi, receives->blocks, WEFT_OK};
+
+    while (growth.block->size)
+        growth.block++;
+    ofi->base.receiver->run_unlocked(ofi->base.receiver, open_block, &growth);
+    if (growth.error) {
+        wf_info("%zu receives must do, since %s", demand->count, weft_last_error());
+        demand->most = demand->count;
+        return;
+    }
+    add_receives(receives, growth.block, demand->count);
+    demand->count *= 2;
 }
 
 int wf_receives_open(struct wf_ofi *ofi)
@@ -34,13 +93,15 @@ int wf_receives_open(struct wf_ofi *ofi)
     ssize_t result;
     int error;
 
-    receives->stride = (size_t)ofi->base.traits.chunk_max + WF_MESSAGE_OVERHEAD;
-    error = wf_block_open(&ofi->domain, receives->count * receives->stride, &receives->block);
+    if (!(receives->all = malloc(receives->demand.most * sizeof *receives->all)))
+        return wf_fail_memory("the receive queue");
+    error =
+        wf_block_open(&ofi->domain, receives->demand.count * receives->stride, receives->blocks);
     if (error)
         return error;
-    receives->unposted = receives->all = UINT64_MAX >> (64 - receives->count);
+    add_receives(receives, receives->blocks, 0);
     result = post_receives(ofi);
-    if (result == -FI_EAGAIN && receives->unposted != receives->all)
+    if (result == -FI_EAGAIN && receives->posted)
         return WEFT_OK;
     return wf_domain_check(&ofi->domain, "fi_recv", result);
 }
@@ -60,7 +121,7 @@ bool wf_receives_post(struct wf_ofi *ofi)
     struct wf_receives *receives = &ofi->receives;
     ssize_t result = receives->unposted && !ofi->broken ? post_receives(ofi) : 0;
 
-    if (receives->unposted != receives->all)
+    if (receives->posted)
         receives->refused_for = 0;
     else if (result == -FI_EAGAIN && refused_for_good(receives))
         result = -FI_ETIMEDOUT;
@@ -73,14 +134,18 @@ void wf_receive_finish(struct wf_ofi *ofi, void *context, size_t length)
 {
     struct wf_receives *receives = &ofi->receives;
     struct wf_receiver *receiver = ofi->base.receiver;
-    size_t index =
-        ((uintptr_t)context - (uintptr_t)receives->contexts) / sizeof *receives->contexts;
+    struct wf_receive *receive = context;
 
-    if (index >= receives->count)
+    if ((uintptr_t)receive - (uintptr_t)receives->all >= receives->demand.count * sizeof *receive)
         return;
+    if (WF_UNLIKELY(length == sizeof(struct wf_farewell)) && ofi->connections &&
+        wf_connected_hear(ofi, (const void *)receive->data))
+        length = 0;
     if (length)
-        receiver->receive(receiver, receives->block.data + index * receives->stride, length);
-    receives->unposted |= UINT64_C(1) << index;
+        receiver->receive(receiver, receive->data, length);
+    receive->next = receives->unposted;
+    receives->unposted = receive;
+    receives->posted--;
 }
 
 static ssize_t issue(struct fid_ep *fid, struct wf_post *post, uint64_t more)

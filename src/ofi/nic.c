@@ -203,3 +203,11 @@ int wf_job_size(void)
 
     return launcher_says(variables, WF_COUNT(variables));
 }
+
+int wf_host_size(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                            "PALS_LOCAL_SIZE"};
+
+    return launcher_says(variables, WF_COUNT(variables));
+}

@@ -36,7 +36,8 @@ bool wf_nic_is_listed(const char *list, const char *nic, const struct sockaddr *
 /* This process's place on its host according to the launcher, or else `guess`. */
 int wf_host_rank(int guess);
 
-/* How many processes the launcher started, or -1 if it does not say. */
+/* How many processes the launcher started, in all and on this host, or -1 if it does not say. */
 int wf_job_size(void);
+int wf_host_size(void);
 
 #endif

@@ -56,6 +56,7 @@ struct wf_post *wf_post_take(struct wf_ofi *ofi, struct wf_completion *completio
     post->completion = completion;
     post->message = NULL;
     post->covers = NULL;
+    post->tally = NULL;
     post->busy = true;
     post->is_send = post->is_write = post->copies_out = post->may_be_unsignaled = false;
     post->local_count = 0;
@@ -65,6 +66,8 @@ struct wf_post *wf_post_take(struct wf_ofi *ofi, struct wf_completion *completio
 
 void wf_post_return(struct wf_ofi *ofi, struct wf_post *post)
 {
+    if (post->tally)
+        --*post->tally;
     post->busy = false;
     post->next = ofi->posts.idle;
     ofi->posts.idle = post;

@@ -60,7 +60,7 @@ int wf_queue_open(struct wf_ofi *ofi)
     struct fi_cq_attr attributes = {
         .size = domain->provider.quirks->own_queue_size
                     ? 0
-                    : 2 * (ofi->base.traits.posts + ofi->receives.count),
+                    : 2 * (ofi->base.traits.posts + ofi->receives.demand.most),
         .format = FI_CQ_FORMAT_MSG,
         .wait_obj = FI_WAIT_NONE,
     };
@@ -113,6 +113,7 @@ static WF_NOINLINE int handle_read_error(struct wf_ofi *ofi, ssize_t result)
 static int read_completions(struct wf_ofi *ofi)
 {
     struct fi_cq_msg_entry entries[32];
+    const size_t posted = ofi->receives.posted;
     ssize_t count;
 
     wf_domain_enter(&ofi->domain);
@@ -129,6 +130,9 @@ static int read_completions(struct wf_ofi *ofi)
         else
             wf_receive_finish(ofi, entries[i].op_context, entries[i].len);
     }
+    if (WF_UNLIKELY(wf_receives_should_double(&ofi->receives.demand, posted - ofi->receives.posted,
+                                              count == WF_COUNT(entries))))
+        wf_receives_double(ofi);
     return (int)count;
 }
 
@@ -152,7 +156,7 @@ int wf_queue_poll(struct wf_endpoint *endpoint)
     if (ofi->receives.unposted)
         wf_receives_post(ofi);
     if (ofi->connections)
-        events += wf_connections_poll(ofi);
+        events += wf_connected_poll(ofi);
     if (WF_UNLIKELY(ofi->posts.refused || !wf_list_empty(&ofi->posts.backlog)))
         events += wf_tx_queues_poll(ofi);
     events += read_completions(ofi);
@@ -241,14 +245,14 @@ int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
     struct wf_completions *queue = &ofi->queue;
-    bool retries;
+    int64_t handshakes;
     int result;
 
     *sleep = (struct wf_sleep){.longest = -1};
     if (ofi->closing)
         return WEFT_OK;
     result = wf_receives_post(ofi) && queue->descriptor_count ? arm(ofi) : -FI_ENOSYS;
-    retries = ofi->connections && wf_connections_prepare_sleep(ofi);
+    handshakes = ofi->connections ? wf_connected_prepare_sleep(ofi) : -1;
     act_on_failures(ofi);
     if (ofi->broken)
         return WEFT_OK;
@@ -258,8 +262,9 @@ int wf_queue_prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
         sleep->longest = longest_nap(ofi);
         return WEFT_OK;
     }
-    if (retries || ofi->stream_checks.pending || !wf_list_empty(&ofi->posts.backlog))
-        sleep->longest = WF_MILLISECOND;
+    sleep->longest = ofi->stream_checks.pending || !wf_list_empty(&ofi->posts.backlog)
+                         ? WF_MILLISECOND
+                         : handshakes;
     memcpy(sleep->descriptors, queue->descriptors, sizeof queue->descriptors);
     sleep->count = queue->descriptor_count;
     return WEFT_OK;

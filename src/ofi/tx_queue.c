@@ -98,10 +98,11 @@ static int enqueue(struct wf_ofi *ofi, struct wf_tx_queue *tx, struct wf_post *p
 int wf_post_start(struct wf_ofi *ofi, struct wf_post *post, uint64_t peer, enum wf_post_mode mode)
 {
     struct wf_tx_queue *tx = &ofi->tx;
-    int error = ofi->connections ? wf_connections_queue(ofi, peer, &tx) : WEFT_OK;
     ssize_t result;
+    int error;
 
     post->peer = peer;
+    error = ofi->connections ? wf_connected_queue(ofi, post, &tx) : WEFT_OK;
     post->address = ofi->connections ? FI_ADDR_UNSPEC : peer;
     if (mode == WF_POST_NOW && tx->first)
         drain(ofi, tx);

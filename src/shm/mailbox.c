@@ -33,6 +33,7 @@ _Static_assert(BUFFER_SIZE % WF_CACHE_LINE == 0, "each slot starts on a cache li
 /* This is the part of a mailbox that its peers map. */
 struct shared {
     uint64_t bell;                            /* the name of the socket that wakes the owner */
+    _Atomic int64_t borrowed;                 /* by the owner */
     alignas(WF_CACHE_LINE) atomic_uint sleep; /* the number of the owner's sleep; 0 while awake */
     alignas(WF_CACHE_LINE) atomic_uint polls; /* the owner's count, which peers use as a hint */
     /* The owner sets a slot's flag when it sends from it, and the reader clears it. */
@@ -452,6 +453,25 @@ static bool is_asleep(struct wf_endpoint *endpoint, uint64_t peer)
     return other->known_polls - before < ACTIVE_POLLS;
 }
 
+/* Ranks that borrow in the same moment may each take the last one. */
+static bool borrow(struct wf_endpoint *endpoint, int64_t count, int64_t each)
+{
+    const struct mailbox *own = mailbox_of(endpoint);
+    const int64_t more = count - atomic_load(&shared(&own->segment)->borrowed);
+    int64_t left = 0;
+
+    for (size_t i = 0; more > 0 && i < own->others.room; i++) {
+        const struct other *other = own->others.entries[i].value;
+
+        if (other)
+            left += each - atomic_load(&shared(&other->segment)->borrowed);
+    }
+    if (more > left)
+        return false;
+    atomic_store(&shared(&own->segment)->borrowed, count);
+    return true;
+}
+
 static uint64_t own_name(const struct wf_endpoint *endpoint)
 {
     return mailbox_of(endpoint)->sockets.names[WF_SOCKET_FILES];
@@ -493,6 +513,7 @@ static const struct wf_local_ops local = {
     .is_alive = is_alive,
     .is_asleep = is_asleep,
     .wake = wake,
+    .borrow = borrow,
     .can_copy = can_copy,
     .copy = copy_with,
     .reserve_copy = reserve_copy,

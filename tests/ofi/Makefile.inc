@@ -3,8 +3,8 @@ TESTS += tests/ofi/loading tests/ofi/signals tests/ofi/variables.test
 tests_ofi_loading_LDADD = libweft_core.la
 tests_ofi_signals_LDADD = libweft_core.la
 
-check_PROGRAMS += tests/ofi/route
-TESTS += tests/ofi/route.test
+check_PROGRAMS += tests/ofi/budget tests/ofi/route
+TESTS += tests/ofi/budget.test tests/ofi/route.test
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/ofi/choice tests/ofi/nic

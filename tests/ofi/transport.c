@@ -76,6 +76,12 @@ static void mishap(struct wf_receiver *receiver, bool fatal, const char *cause)
     WF_CONTAINER(receiver, struct node, receiver)->mishaps++;
 }
 
+static void run_unlocked(struct wf_receiver *receiver, void (*work)(void *), void *context)
+{
+    (void)receiver;
+    work(context);
+}
+
 static void done(struct wf_completion *completion, int error, const char *cause)
 {
     struct outcome *outcome = WF_CONTAINER(completion, struct outcome, completion);
@@ -107,9 +113,11 @@ static int open_nodes(void **state)
 
     (void)state;
     for (int i = 0; i < NODES; i++) {
-        nodes[i] =
-            (struct node){.receiver = {.receive = receive, .release = release, .fail = mishap},
-                          .window = {.base = map(WINDOW), .size = WINDOW}};
+        nodes[i] = (struct node){.receiver = {.receive = receive,
+                                              .release = release,
+                                              .fail = mishap,
+                                              .run_unlocked = run_unlocked},
+                                 .window = {.base = map(WINDOW), .size = WINDOW}};
         ok(wf_ofi_open(&request, &nodes[i].receiver, &nodes[i].endpoint));
         assert_string_equal(nodes[i].endpoint->traits.provider, provider);
         ok(CALL(i, name, names[i]));
@@ -210,6 +218,31 @@ static void all_connect_at_once(void **state)
     for (int i = 0; i < NODES; i++)
         UNTIL(!nodes[i].endpoint->ops->in_flight(nodes[i].endpoint));
     assert_int_equal(failures.count + nodes[0].mishaps + nodes[1].mishaps + nodes[2].mishaps, 0);
+}
+
+/* Node 0 does not poll until more messages have come than it has receives for. */
+static void receives_double_after_running_out(void **state)
+{
+    enum { MESSAGES = 100 };
+    const struct wf_receive_demand *demand = &wf_ofi_of(nodes[0].endpoint)->receives.demand;
+    const size_t at_first = demand->count;
+    struct outcome failures = {.completion.done = done};
+
+    (void)state;
+    if (!has_connections() || !getenv("TEST_JOB_SIZE"))
+        skip();
+    ok(try_hello(1, 0, &failures));
+    UNTIL(nodes[0].heard[1]);
+    assert_int_equal(demand->count, at_first);
+    for (int round = 1; round <= 3; round++) {
+        for (int i = 0; i < MESSAGES; i++)
+            while (try_hello(1, 0, &failures) == WF_AGAIN)
+                nodes[1].endpoint->ops->poll(nodes[1].endpoint);
+        poll(NULL, 0, 100);
+        UNTIL(nodes[0].heard[1] == 1 + round * MESSAGES || failures.count);
+    }
+    assert_int_equal(failures.count, 0);
+    assert_in_range(demand->count, 2 * at_first, demand->most);
 }
 
 static void a_long_message_returns_its_buffer(void **state)
@@ -368,7 +401,7 @@ static void a_connection_outlives_a_failover(void **state)
     failover_events.read = read_event;
     failover_events.readerr = read_failover;
     events->ops = &failover_events;
-    failed_over = &((struct wf_connection *)(uintptr_t)nodes[0].peers[1])->fid->fid;
+    failed_over = &wf_remote_at(nodes[0].peers[1])->fid->fid;
     UNTIL(!failed_over);
     ok(move(0, 1, 0, read));
     ok(move(1, 0, 0, read));
@@ -564,6 +597,7 @@ int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         TEST(all_connect_at_once),
+        TEST(receives_double_after_running_out),
         TEST(a_long_message_returns_its_buffer),
         TEST(short_lists_need_no_registration),
         TEST(a_batch_ends_at_the_next_poll),

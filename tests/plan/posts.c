@@ -1,5 +1,5 @@
 /* What the provider is asked to do for a transfer, as seen from inside libfabric's own tables. */
-#include "ofi/connections.h"
+#include "ofi/handshake.h"
 #include "win/state/window.h"
 
 #include "../rma/support.h"
@@ -78,7 +78,7 @@ static void spy_on_provider(void)
     ofi = own;
     wf_enter(worker, (struct wf_call){0});
     if (own->connections)
-        OK(wf_connections_queue(own, wf_contact_of(window.win, 1)->addresses[WF_FABRIC_PORT], &tx));
+        tx = &wf_remote_at(wf_contact_of(window.win, 1)->addresses[WF_FABRIC_PORT])->tx;
     spy_rma = real_rma = *tx->fid->rma;
     spy_rma.writev = write_list;
     spy_rma.readv = read_list;

@@ -1,8 +1,8 @@
 # A second copy of the protocols, which can be preempted. It comes first on the linker's line, so
 # only the rest is taken from libweft_core.
 check_LIBRARIES = tests/sim/libpreemptible.a
-tests_sim_libpreemptible_a_SOURCES = $(link_sources) $(win_sources) src/base/mutex.c \
-	tests/sim/atomics.h
+tests_sim_libpreemptible_a_SOURCES = $(connect_sources) $(link_sources) $(win_sources) \
+	src/base/mutex.c tests/sim/atomics.h
 tests_sim_libpreemptible_a_CPPFLAGS = $(AM_CPPFLAGS) -DWF_DEBUG=1 \
 	-include $(top_srcdir)/tests/sim/atomics.h
 tests_sim_libpreemptible_a_CFLAGS = $(AM_CFLAGS) -fsanitize-coverage=trace-pc
@@ -17,6 +17,7 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/epochs.c \
 	tests/sim/fabric.c tests/sim/fabric.h \
 	tests/sim/flood.c \
+	tests/sim/handshake.c \
 	tests/sim/idioms.c \
 	tests/sim/job.c tests/sim/job.h \
 	tests/sim/locks.c \

@@ -5,9 +5,6 @@
  */
 #include "fabric.h"
 
-/* For making a queue pair or a socket, on either side. */
-enum { CONNECT_NS = 100 * MICROSECOND };
-
 struct path *path_between(struct port *from, struct port *to)
 {
     struct path *path = table_find(&from->paths, (uintptr_t)to);
@@ -16,51 +13,66 @@ struct path *path_between(struct port *from, struct port *to)
         path = own_allocate(sizeof *path);
         path->from = from;
         path->to = to;
+        path->connection.id = (uintptr_t)to;
         wf_list_init(&path->waiting);
         table_add(&from->paths, (uintptr_t)to, path);
     }
     return path;
 }
 
-/* Returns false if the host has no connection left. */
+bool connection_reserve(const struct port *port)
+{
+    struct rank *rank = port->endpoint.rank;
+    struct host *host = rank->host;
+
+    if (setup.nic.connects && host->connections_now >= setup.nic.connections)
+        return false;
+    host->connections = wf_max(host->connections, ++host->connections_now);
+    rank->counts[CONNECTIONS] = wf_max(rank->counts[CONNECTIONS], ++rank->connections_now);
+    return true;
+}
+
+void connection_release(const struct port *port)
+{
+    port->endpoint.rank->host->connections_now--;
+    port->endpoint.rank->connections_now--;
+}
+
 static bool reserve(struct path *path)
 {
-    struct rank *rank = path->from->endpoint.rank;
-
     if (path->state != UNUSED)
         return true;
-    if (setup.nic.connects && rank->host->connections >= setup.nic.connections)
+    if (!connection_reserve(path->from))
         return false;
-    rank->host->connections++;
-    rank->counts[CONNECTIONS]++;
     path->state = setup.nic.connects ? DIALLING : CONNECTED;
     return true;
 }
 
-static void release_waiting(struct path *path, const char *failure)
+void path_fail_waiting(struct path *path, const char *failure)
 {
-    for (struct wf_list *link; (link = wf_list_take(&path->waiting));) {
-        struct packet *packet = WF_CONTAINER(link, struct packet, there.link);
-
-        if (failure)
-            packet_answer(packet, failure);
-        else
-            packet_launch(packet);
-    }
+    for (struct wf_list *link; (link = wf_list_take(&path->waiting));)
+        packet_answer(WF_CONTAINER(link, struct packet, there.link), failure);
 }
 
-static void establish(struct path *path)
+void path_establish(struct path *path)
 {
     path->state = CONNECTED;
-    release_waiting(path, NULL);
-    watchdog_excuse(now);
+    for (struct wf_list *link; (link = wf_list_take(&path->waiting));)
+        packet_launch(WF_CONTAINER(link, struct packet, there.link));
+    /* Ranks that ping each other in a deadlock may go on closing and dialling. */
+    if (!path->connection.closings)
+        watchdog_excuse(now);
 }
 
 void path_send(struct packet *packet)
 {
     struct path *path = packet->path;
 
-    if (path->state == UNUSED) {
+    if (path->connection.failure) {
+        packet_answer(packet, strerror(path->connection.failure));
+        return;
+    }
+    if (path->state == UNUSED && !setup.nic.reports_ends) {
         if (!reserve(path)) {
             packet_answer(packet, "this host's NIC has no connection left");
             return;
@@ -90,7 +102,7 @@ static void accept_dial(struct step *there)
 
     back->from->dials--;
     if (has_room)
-        establish(back);
+        path_establish(back);
     packet_answer(dial, has_room ? NULL : "its host's NIC has no connection left");
     actor_spend(CONNECT_NS);
 }
@@ -114,11 +126,10 @@ void dial_complete(struct packet *dial)
     struct path *path = dial->path;
 
     if (!dial->failure) {
-        establish(path);
+        path_establish(path);
     } else if (path->state == DIALLING) {
         path->state = UNUSED;
-        path->from->endpoint.rank->host->connections--;
-        path->from->endpoint.rank->counts[CONNECTIONS]--;
-        release_waiting(path, dial->failure);
+        connection_release(path->from);
+        path_fail_waiting(path, dial->failure);
     }
 }

@@ -4,6 +4,8 @@
 #include "mem/region.h"
 #include "ofi/provider.h"
 
+#include <errno.h>
+
 /* Without this many buffers a port does not open. */
 enum { LEAST_BUFFERS = 2, MOST_PER_POLL = 16 };
 
@@ -99,16 +101,21 @@ static struct packet *take_post(struct wf_endpoint *endpoint, uint64_t peer, enu
 {
     struct port *port = port_of(endpoint);
     const bool is_injected = kind == MESSAGE && bytes <= WF_SHORT_MAX && !setup.nic.reports_ends;
+    struct path *path = path_to(endpoint, peer);
     struct packet *packet;
+    int code = 0;
 
     endpoint_call(&port->endpoint, nic_post_time(&setup.nic) +
                                        (endpoint->traits.costs.cpu_drives_wire && kind != RMA_READ
                                             ? nic_wire_time(&setup.nic, bytes)
                                             : 0));
     if ((!is_injected && port->posts == endpoint->traits.posts) ||
-        ((port->posts || !endpoint->traits.over_sockets) && endpoint_refuses()))
+        ((port->posts || !endpoint->traits.over_sockets) && endpoint_refuses()) ||
+        (setup.nic.reports_ends &&
+         (code = wf_connection_post(&port->connections, &path->connection)) == EAGAIN))
         return NULL;
-    packet = packet_new(kind, path_to(endpoint, peer), bytes);
+    packet = packet_new(kind, path, bytes);
+    packet->is_counted = setup.nic.reports_ends && !code;
     packet->completion = completion;
     packet->is_injected = is_injected;
     port->posts += !is_injected;
@@ -261,6 +268,8 @@ void packet_complete(struct step *back)
     const char *failure = packet->failure;
     const enum kind kind = packet->kind;
 
+    handshake_check(packet, false);
+    packet->path->connection.posts -= packet->is_counted;
     if (kind == DIAL)
         dial_complete(packet);
     else if (kind != MESSAGE && !failure)
@@ -273,23 +282,35 @@ void packet_complete(struct step *back)
         completion->done(completion, failure ? WEFT_ERR_PEER : WEFT_OK, failure);
 }
 
+static void double_receives(struct port *port)
+{
+    actor_spend(setup.nic.traits.costs.registration / 1000);
+    for (size_t i = 0; i < port->receives.count; i++)
+        port_offer_receive(port);
+    port->receives.count *= 2;
+}
+
 static int poll_port(struct wf_endpoint *endpoint)
 {
     struct port *port = port_of(endpoint);
-    int events = 0;
+    int events = 0, messages = 0, steps;
 
     endpoint_begin_poll(&port->endpoint);
+    steps = handshakes_poll(port);
     for (; events < MOST_PER_POLL && !wf_list_empty(&port->work); events++) {
         struct step *step = WF_CONTAINER(port->work.next, struct step, link);
 
         if (step->poll != packet_complete)
             actor_spend(nic_post_time(&setup.nic) / 2 +
                         nic_copy_time(&setup.nic, WF_CONTAINER(step, struct packet, there)->bytes));
+        messages += step->poll != packet_complete;
         wf_list_remove(&step->link);
         step->poll(step);
     }
+    if (wf_receives_should_double(&port->receives, (size_t)messages, events == MOST_PER_POLL))
+        double_receives(port);
     endpoint_end_poll(&port->endpoint);
-    return events;
+    return events + steps;
 }
 
 static size_t in_flight(const struct wf_endpoint *endpoint)
@@ -305,21 +326,28 @@ static int prepare_sleep(struct wf_endpoint *endpoint, struct wf_sleep *sleep)
         *sleep = (struct wf_sleep){.longest = 4 * WF_MILLISECOND};
     else
         endpoint_arm(&port->endpoint, sleep);
-    return wf_list_empty(&port->work) ? WEFT_OK : WF_AGAIN;
+    if (port->connections.has_work)
+        sleep->longest = wf_connections_longest_sleep(&port->connections);
+    return wf_list_empty(&port->work) && wf_list_empty(&port->notices) ? WEFT_OK : WF_AGAIN;
 }
 
 static bool has_ended(struct wf_endpoint *endpoint, uint64_t peer)
 {
     const struct path *path = table_find(&port_of(endpoint)->paths, peer);
 
-    return path && path->state == CONNECTED && endpoint_is_gone(&path->to->endpoint);
+    return path && wf_connection_has_ended(&path->connection);
+}
+
+static bool is_connected(struct wf_endpoint *endpoint, uint64_t peer)
+{
+    return path_to(endpoint, peer)->connection.state == WF_CONNECTION_OPEN;
 }
 
 static bool remove_peer(struct wf_endpoint *endpoint, uint64_t peer)
 {
     const struct path *path = table_find(&port_of(endpoint)->paths, peer);
 
-    return !path || !path->packets;
+    return !path || (!path->packets && wf_connection_rests(&path->connection));
 }
 
 static void close_port(struct wf_endpoint *endpoint)
@@ -342,7 +370,7 @@ static void close_port(struct wf_endpoint *endpoint)
 void fabric_note_death(const struct rank *rank)
 {
     for (size_t i = 0; i < port_count; i++)
-        if (ports[i]->endpoint.rank == rank)
+        if (ports[i]->endpoint.rank == rank && !ports[i]->endpoint.is_closed)
             port_bounce(ports[i]);
 }
 
@@ -367,8 +395,8 @@ int fabric_open(const struct wf_fabric_request *request, struct wf_receiver *rec
     const struct nic *nic = &setup.nic;
     struct port *port = own_allocate(sizeof *port);
 
-    (void)request;
     transport.has_ended = nic->reports_ends ? has_ended : NULL;
+    transport.is_connected = nic->reports_ends ? is_connected : NULL;
     port->endpoint.base = (struct wf_endpoint){
         .ops = &transport,
         .traits = nic->traits,
@@ -377,6 +405,12 @@ int fabric_open(const struct wf_fabric_request *request, struct wf_receiver *rec
     wf_list_init(&port->work);
     wf_list_init(&port->unheard);
     wf_list_init(&port->packets);
+    wf_list_init(&port->notices);
+    port->receives =
+        wf_receive_demand(nic->receives, request->job_size, (size_t)nic->traits.chunk_max,
+                          nic->reports_ends ? setup.settings.buffer_memory : 0);
+    if (nic->reports_ends)
+        handshakes_open(port, request);
     if (!(port_count & (port_count - 1)))
         ports = own_resize(ports, (2 * port_count + 1) * sizeof *ports);
     ports[port_count++] = port;

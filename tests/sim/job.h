@@ -57,8 +57,9 @@ enum count {
 
 struct host {
     struct account shared;
-    int64_t connections;
-    int64_t sends_until, receives_until; /* Its NIC is busy. */
+    int64_t connections, connections_now; /* The first is the most at one time. */
+    int64_t lenders, borrowed;            /* of its pool of connections */
+    int64_t sends_until, receives_until;  /* Its NIC is busy. */
 };
 
 struct rank {
@@ -75,7 +76,7 @@ struct rank {
 
     struct host *host;
     struct account account;
-    int64_t counts[COUNTS];
+    int64_t counts[COUNTS], connections_now;
     struct bell *state_requests[WF_CONTEXTS_MAX]; /* one for each worker */
     int workers;
     struct wf_instance instance;

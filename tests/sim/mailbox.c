@@ -29,6 +29,7 @@ struct mailbox {
     struct bell requests;
     struct wf_list inbox, read, files;
     size_t queued, lent;
+    int64_t borrowed;
     enum offer offer;
     struct wf_cma_copy *copy;
     const struct mailbox *copy_origin;
@@ -223,6 +224,19 @@ static bool remove_peer(struct wf_endpoint *endpoint, uint64_t peer)
     return true;
 }
 
+static bool borrow(struct wf_endpoint *endpoint, int64_t count, int64_t each)
+{
+    struct mailbox *own = mailbox_of(endpoint);
+    struct host *host = own->endpoint.rank->host;
+    const int64_t more = count - own->borrowed;
+
+    if (more > 0 && host->borrowed + more > each * (setup.settings.shm ? host->lenders : 1))
+        return false;
+    host->borrowed += more;
+    own->borrowed = count;
+    return true;
+}
+
 static uint64_t own_name(const struct wf_endpoint *endpoint)
 {
     return (uintptr_t)mailbox_of(endpoint);
@@ -383,6 +397,7 @@ int mailbox_open(uint64_t id, struct wf_receiver *receiver, struct wf_endpoint *
                                               .is_alive = is_alive,
                                               .is_asleep = is_asleep,
                                               .wake = wake,
+                                              .borrow = borrow,
                                               .can_copy = can_copy,
                                               .copy = copy_with,
                                               .reserve_copy = reserve_copy,
@@ -409,6 +424,7 @@ int mailbox_open(uint64_t id, struct wf_receiver *receiver, struct wf_endpoint *
     wf_list_init(&own->inbox);
     wf_list_init(&own->read);
     wf_list_init(&own->files);
+    self->rank->host->lenders += !self->rank->workers;
     self->rank->state_requests[self->rank->workers++] = &own->requests;
     *endpoint = &own->endpoint.base;
     return WEFT_OK;

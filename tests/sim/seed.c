@@ -123,17 +123,28 @@ static void draw_scene(struct scene *scene, bool is_last)
     }
 }
 
+/* A stopped rank's NIC serves only the connections that are open. */
+static void draw_budget(void)
+{
+    for (const struct scene *scene = scenes; scene < scenes + scene_count; scene++)
+        if (scene->play == play_stopped && setup.settings.target_cpu == WF_TARGET_CPU_NEVER)
+            return;
+    if (setup.nic.reports_ends && chance(600))
+        setup.settings.connections = WF_CONNECTIONS_MIN + (draw(2) ? 0 : draw(4));
+}
+
 static void describe(uint64_t seed)
 {
     const struct faults *faults = &setup.faults;
     const struct wf_settings *settings = &setup.settings;
 
-    job_trace(
-        "seed %" PRIu64 ": %d ranks, %d a host%s, on %s; shm %" PRId64 ", progress %" PRId64
-        ", path %" PRId64 ", target_cpu %" PRId64 ", cma %" PRId64 ", order %u, chunk %" PRId64,
-        seed, setup.ranks, setup.per_host, setup.deals_ranks ? " in turn" : "", setup.nic.name,
-        settings->shm, settings->progress, settings->path, settings->target_cpu, settings->cma,
-        setup.nic.traits.order, setup.nic.traits.chunk_max);
+    job_trace("seed %" PRIu64 ": %d ranks, %d a host%s, on %s; shm %" PRId64 ", progress %" PRId64
+              ", path %" PRId64 ", target_cpu %" PRId64 ", cma %" PRId64
+              ", order %u, chunk %" PRId64 ", connections %" PRId64,
+              seed, setup.ranks, setup.per_host, setup.deals_ranks ? " in turn" : "",
+              setup.nic.name, settings->shm, settings->progress, settings->path,
+              settings->target_cpu, settings->cma, setup.nic.traits.order,
+              setup.nic.traits.chunk_max, settings->connections);
     job_trace("faults: delay %d, stragglers %d, refusal %d, failed_registration %d, preempt_every "
               "%d, stops %d, "
               "slow_rank %d, death_after %" PRId64,
@@ -176,6 +187,7 @@ void run_seed(uint64_t seed)
     scene_count = 1 + (int)draw(MOST_SCENES);
     for (int i = 0; i < scene_count; i++)
         draw_scene(&scenes[i], i == scene_count - 1);
+    draw_budget();
     describe(seed);
     /* Tracing adds basic blocks, so a verbose run would else be preempted elsewhere. */
     wf_tracing = true;

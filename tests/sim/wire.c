@@ -9,7 +9,8 @@
 #include "mem/region.h"
 #include "ofi/provider.h"
 
-enum { HEADER_BYTES = 64, RECEIVE_RETRY_NS = 640 * MICROSECOND };
+enum { HEADER_BYTES = 64 };
+enum { RECEIVE_RETRY_NS = 640 * MICROSECOND, FIRST_RECEIVE_RETRY_NS = 655 * WF_MILLISECOND };
 
 static void arrive(struct event *event);
 static void come_back(struct event *event);
@@ -70,8 +71,7 @@ static int64_t lateness(void)
     return time;
 }
 
-/* Returns when that many bytes, sent now, have arrived. */
-static int64_t cross(const struct port *from, const struct port *to, size_t bytes)
+int64_t wire_cross(const struct port *from, const struct port *to, size_t bytes)
 {
     struct host *sender = from->endpoint.rank->host, *receiver = to->endpoint.rank->host;
     const int64_t length = nic_wire_time(&setup.nic, HEADER_BYTES + bytes);
@@ -92,7 +92,7 @@ static int64_t writes_ahead(const struct packet *packet)
                                       [NIC_ATOMIC] = WF_ATOMICS_FOLLOW,
                                       [DIAL] = 0};
 
-    if (setup.nic.traits.order & orders[packet->kind])
+    if ((setup.nic.traits.order & orders[packet->kind]) || packet->is_farewell)
         return packet->path->writes_land;
     return packet->kind == RMA_READ ? packet->path->completed_writes_land : 0;
 }
@@ -101,11 +101,13 @@ void packet_launch(struct packet *packet)
 {
     struct path *path = packet->path;
     const int64_t arrives =
-        wf_max(cross(path->from, path->to, packet->kind == RMA_READ ? 0 : packet->bytes),
+        wf_max(wire_cross(path->from, path->to, packet->kind == RMA_READ ? 0 : packet->bytes),
                writes_ahead(packet) + 1);
 
     packet->lands = arrives + (packet->completes_early ? lateness() : 0);
-    if (packet->kind == RMA_WRITE)
+    packet->end = path->end;
+    packet->far_end = path->far_end;
+    if (packet->kind == RMA_WRITE || packet->is_farewell)
         path->writes_land = wf_max(path->writes_land, packet->lands);
     event_at(&packet->there.event, arrives);
 }
@@ -116,7 +118,7 @@ static void send_answer(struct packet *packet)
 
     if (packet->back.is_due && !packet->back.event.place && wf_list_empty(&packet->back.link))
         event_at(&packet->back.event,
-                 cross(packet->path->to, packet->path->from, has_data ? packet->bytes : 0));
+                 wire_cross(packet->path->to, packet->path->from, has_data ? packet->bytes : 0));
 }
 
 void packet_answer(struct packet *packet, const char *failure)
@@ -228,21 +230,52 @@ static void access_memory(struct step *there)
     packet_answer(packet, NULL);
 }
 
+/* The sender of a message that found none has been trying at fixed intervals all the while. */
+void port_offer_receive(struct port *port)
+{
+    struct wf_list *unheard = wf_list_take(&port->unheard);
+
+    if (unheard) {
+        struct packet *packet = WF_CONTAINER(unheard, struct packet, there.link);
+
+        event_at(&packet->there.event,
+                 now + RECEIVE_RETRY_NS - (now - packet->lands) % RECEIVE_RETRY_NS);
+    }
+}
+
 static void receive(struct step *there)
 {
     struct packet *packet = WF_CONTAINER(there, struct packet, there);
     struct port *port = packet->path->to;
-    struct wf_list *unheard;
 
+    handshake_check(packet, true);
     note_crossing(packet);
     endpoint_receive(&port->endpoint, packet->data, packet->bytes);
     end_step(packet, there);
     port->receives_filled--;
-    /* Its sender has been trying at fixed intervals all the while. */
-    if ((unheard = wf_list_take(&port->unheard))) {
-        packet = WF_CONTAINER(unheard, struct packet, there.link);
-        event_at(&packet->there.event,
-                 now + RECEIVE_RETRY_NS - (now - packet->lands) % RECEIVE_RETRY_NS);
+    port_offer_receive(port);
+}
+
+static void hear_farewell(struct step *there)
+{
+    struct packet *packet = WF_CONTAINER(there, struct packet, there);
+
+    packet->path->to->endpoint.rank->counts[MESSAGES_RECEIVED]++;
+    handshake_hear(packet);
+    end_step(packet, there);
+}
+
+/* Until the target has read that the connection is open, its NIC asks for the longest pause. */
+static void lack_receive(struct packet *packet)
+{
+    struct port *port = packet->path->to;
+
+    port->endpoint.rank->counts[RECEIVES_LACKED]++;
+    if (packet->end && path_between(port, packet->path->from)->state != CONNECTED) {
+        event_at(&packet->there.event, now + FIRST_RECEIVE_RETRY_NS);
+        watchdog_excuse(now + FIRST_RECEIVE_RETRY_NS);
+    } else {
+        wf_list_append(&port->unheard, &packet->there.link);
     }
 }
 
@@ -252,8 +285,12 @@ static void land(struct event *event)
     struct port *port = packet->path->to;
     const struct wf_traits *traits = &setup.nic.traits;
 
+    handshake_check(packet, true);
     if (endpoint_is_gone(&port->endpoint)) {
         packet_answer(packet, "its endpoint is gone");
+    } else if (packet->is_farewell) {
+        send_answer(packet);
+        port_add_work(port, &packet->there, hear_farewell);
     } else if (packet->kind == DIAL) {
         dial_arrive(packet);
     } else if (packet->kind != MESSAGE) {
@@ -261,9 +298,8 @@ static void land(struct event *event)
             access_memory(&packet->there);
         else
             port_add_work(port, &packet->there, access_memory);
-    } else if (setup.nic.receives && port->receives_filled == setup.nic.receives) {
-        port->endpoint.rank->counts[RECEIVES_LACKED]++;
-        wf_list_append(&port->unheard, &packet->there.link);
+    } else if (setup.nic.receives && port->receives_filled == port->receives.count) {
+        lack_receive(packet);
     } else {
         port->receives_filled++;
         send_answer(packet);
@@ -299,6 +335,7 @@ static void arrive(struct event *event)
 
 void port_bounce(struct port *port)
 {
+    handshakes_end(port);
     for (struct wf_list *link; (link = wf_list_take(&port->unheard));)
         packet_answer(WF_CONTAINER(link, struct packet, there.link), "its endpoint is gone");
     WF_LIST_EACH (link, &port->work) {

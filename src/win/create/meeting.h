@@ -38,7 +38,8 @@ struct wf_meeting {
     bool same_op;
     bool all_far; /* Even mates go through the fabric. */
 
-    int machine_rank;                 /* how many lower ranks this machine has */
+    int machine_rank; /* how many lower ranks this machine has */
+    int machine_size;
     const struct wf_endpoint *listed; /* the one whose address the group's table has */
 
     /* A host that lacks a collective has its allgather stand in. This has the latest records. */

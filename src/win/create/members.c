@@ -44,6 +44,7 @@ static void take_greeting(int rank, const void *record, void *state)
     memcpy(&theirs, record, sizeof theirs);
     if (theirs.machine != search->mine.machine)
         return;
+    search->meeting->machine_size++;
     search->meeting->machine_rank += rank < search->meeting->rank;
     if (rank != search->meeting->rank && !(theirs.may_share && search->mine.may_share))
         return;
@@ -93,7 +94,7 @@ static int find_mates(struct wf_meeting *meeting, bool node_only)
                                      instance->host.world_rank, may_share(meeting)}};
     int error;
 
-    meeting->machine_rank = 0;
+    meeting->machine_rank = meeting->machine_size = 0;
     error = wf_share(meeting, &search.mine, sizeof search.mine, node_only, take_greeting, &search);
     if (!error)
         error = wf_agree(meeting, form_group(&search));

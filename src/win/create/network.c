@@ -50,7 +50,9 @@ static int open_endpoint(struct search *search, const struct wf_nic_name *like)
     const struct wf_instance *instance = meeting->team->instance;
     struct wf_fabric_request request = {
         .host_rank = meeting->machine_rank,
+        .host_size = meeting->machine_size,
         .job_size = meeting->ranks,
+        .is_for_further_worker = meeting->context != instance->contexts[0],
         .host_choice = {instance->host.preferred_nics, instance->host.avoided_nics},
         /* No host promises to spare the target's CPU, so its own window would not do. */
         .fast_only = meeting->team->ops.has_fallback && !meeting->no_target_cpu,

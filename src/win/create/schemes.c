@@ -146,9 +146,13 @@ int wf_equip_for_idle_targets(struct wf_meeting *meeting, weft_win *win)
     struct probe probe = {win, win->ranks};
     int error;
 
-    if (win->fabric)
+    if (win->fabric) {
+        wf_meeting_enter(meeting);
+        wf_ring_connect(win);
+        wf_meeting_leave(meeting);
         return wf_create_annex(meeting->team, win, sizeof(struct wf_gate_words), WEFT_OK,
                                &win->locks->annex);
+    }
     if (!win->atomics)
         return WEFT_OK;
     if ((error = wf_share(meeting, &win, sizeof(void *), false, try_copy, &probe)))

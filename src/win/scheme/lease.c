@@ -78,7 +78,7 @@ static void give_back(struct lease *lease)
         *message = (struct wf_short){
             {.kind = WF_RECORD_LOCK_NOTICE, .op = WF_NOTICE_UNLOCK, .id = lease->win->id}, 0};
     wf_link_send(peer);
-    if (!peer->out.open && wf_reply_is_open(peer))
+    if (!wf_peer_has_unsent(peer) && wf_reply_is_open(peer))
         beacons_of(lease->win->context)->set(lease->beacon, false);
 }
 

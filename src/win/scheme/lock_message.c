@@ -144,7 +144,8 @@ static int send_unlock(weft_win *win, struct wf_peer *peer, uint64_t written)
         {.kind = WF_RECORD_LOCK_NOTICE, .op = WF_NOTICE_UNLOCK, .id = win->id}, 0};
     error = wf_link_dispatch(peer);
     /* An unlock that is left to the helper thread would never go if this rank were stopped. */
-    return error ? error : wf_link_confirm(peer, peer->out.open ? peer->out.opened : written);
+    return error ? error
+                 : wf_link_confirm(peer, wf_peer_has_unsent(peer) ? peer->out.opened : written);
 }
 
 /* A lit beacon lets the owner pass the lock on, so a lease's epoch ends only once it is applied. */
