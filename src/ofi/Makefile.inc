@@ -1,6 +1,6 @@
 libweft_core_la_SOURCES += \
 	src/ofi/addresses.c \
-	src/ofi/atomic.c \
+	src/ofi/atomic.c src/ofi/atomic.h \
 	src/ofi/atomic_trial.c \
 	src/ofi/beacon.c \
 	src/ofi/connections.c src/ofi/connections.h \

@@ -1,7 +1,8 @@
 /* The provider's atomics. Only the fetching forms are used: their completion means delivery. */
-#include "ofi/endpoint.h"
+#include "ofi/atomic.h"
 
 #include "base/error.h"
+#include "ofi/endpoint.h"
 
 #include <string.h>
 
@@ -52,22 +53,35 @@ static const int operations[] = {
     [WEFT_OP_BXOR] = FI_BXOR,
 };
 
+bool wf_atomic_name(const struct wf_quirks *quirks, enum weft_basic basic, enum weft_op op,
+                    bool swap, struct wf_atomic_name *name)
+{
+    const int type = datatype(basic);
+
+    if (type == NONE || (!swap && op >= WF_COUNT(operations)))
+        return false;
+    *name = (struct wf_atomic_name){type, swap ? FI_CSWAP : operations[op]};
+    return !quirks->word_atomics || ((type == FI_INT64 || type == FI_UINT64) &&
+                                     (swap || op == WEFT_OP_SUM || op == WEFT_OP_NO_OP));
+}
+
 size_t wf_atomic_count(struct wf_endpoint *endpoint, enum weft_basic basic, enum weft_op op,
                        bool swap)
 {
     struct wf_ofi *ofi = wf_ofi_of(endpoint);
-    int type = datatype(basic), result;
+    const struct wf_quirks *quirks = ofi->domain.provider.quirks;
+    struct wf_atomic_name name;
     size_t count = 0;
+    int result;
 
-    if (!endpoint->traits.has_atomics || !ofi->fid || type == NONE ||
-        (!swap && op >= WF_COUNT(operations)))
+    if (!endpoint->traits.has_atomics || !ofi->fid ||
+        !wf_atomic_name(quirks, basic, op, swap, &name))
         return 0;
-    if (ofi->domain.provider.quirks->word_atomics)
-        return (type == FI_INT64 || type == FI_UINT64) &&
-               (swap || op == WEFT_OP_SUM || op == WEFT_OP_NO_OP);
+    if (quirks->word_atomics)
+        return 1;
     wf_domain_enter(&ofi->domain);
-    result = swap ? fi_compare_atomicvalid(ofi->fid, type, FI_CSWAP, &count)
-                  : fi_fetch_atomicvalid(ofi->fid, type, operations[op], &count);
+    result = swap ? fi_compare_atomicvalid(ofi->fid, name.type, name.op, &count)
+                  : fi_fetch_atomicvalid(ofi->fid, name.type, name.op, &count);
     wf_domain_leave(&ofi->domain);
     return result ? 0 : count;
 }

@@ -1,8 +1,8 @@
 #include "nic.h"
 
 #include "../strict/layer/profile.h"
+#include "ofi/atomic.h"
 #include "ofi/ofi.h"
-#include "ofi/provider.h"
 
 #include <string.h>
 
@@ -86,31 +86,8 @@ void nic_describe(int kind, struct nic *nic)
 
 size_t nic_atomic_count(const struct nic *nic, enum weft_basic basic, enum weft_op op, bool swap)
 {
-    /* Each is one more than libfabric's number, so that 0 can stand for none. */
-    static const unsigned types[] = {
-        [WEFT_BASIC_INT8] = 1 + FI_INT8,   [WEFT_BASIC_UINT8] = 1 + FI_UINT8,
-        [WEFT_BASIC_INT16] = 1 + FI_INT16, [WEFT_BASIC_UINT16] = 1 + FI_UINT16,
-        [WEFT_BASIC_INT32] = 1 + FI_INT32, [WEFT_BASIC_UINT32] = 1 + FI_UINT32,
-        [WEFT_BASIC_INT64] = 1 + FI_INT64, [WEFT_BASIC_UINT64] = 1 + FI_UINT64,
-        [WEFT_BASIC_FLOAT] = 1 + FI_FLOAT, [WEFT_BASIC_DOUBLE] = 1 + FI_DOUBLE};
-    static const enum fi_op ops[] = {[WEFT_OP_REPLACE] = FI_ATOMIC_WRITE,
-                                     [WEFT_OP_NO_OP] = FI_ATOMIC_READ,
-                                     [WEFT_OP_SUM] = FI_SUM,
-                                     [WEFT_OP_PROD] = FI_PROD,
-                                     [WEFT_OP_MIN] = FI_MIN,
-                                     [WEFT_OP_MAX] = FI_MAX,
-                                     [WEFT_OP_LAND] = FI_LAND,
-                                     [WEFT_OP_LOR] = FI_LOR,
-                                     [WEFT_OP_LXOR] = FI_LXOR,
-                                     [WEFT_OP_BAND] = FI_BAND,
-                                     [WEFT_OP_BOR] = FI_BOR,
-                                     [WEFT_OP_BXOR] = FI_BXOR};
+    struct wf_atomic_name name;
 
-    if (!nic->traits.has_atomics || basic >= WF_COUNT(types) || !types[basic] ||
-        (!swap && op >= WF_COUNT(ops)))
-        return 0;
-    if (nic->quirks->word_atomics)
-        return (basic == WEFT_BASIC_INT64 || basic == WEFT_BASIC_UINT64) &&
-               (swap || op == WEFT_OP_SUM || op == WEFT_OP_NO_OP);
-    return nic->profile->atomic_types(swap ? FI_CSWAP : ops[op]) >> (types[basic] - 1) & 1;
+    return nic->traits.has_atomics && wf_atomic_name(nic->quirks, basic, op, swap, &name) &&
+           (nic->quirks->word_atomics || nic->profile->atomic_types(name.op) >> name.type & 1);
 }
