@@ -23,6 +23,12 @@ static bool must_follow(const struct wf_peer *peer, enum wf_signal signal)
             out->applied < out->covered || wf_partner_of(peer)->operations.count);
 }
 
+/* Finalising asks for what is still unconfirmed. This peer will then answer, or be seen to end. */
+static bool can_confirm_later(const struct wf_peer *peer)
+{
+    return peer->contact->has_helper && peer->port->endpoint->ops->has_ended;
+}
+
 int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlook outlook,
                    bool confirm)
 {
@@ -46,7 +52,10 @@ int wf_signal_send(weft_win *win, int rank, enum wf_signal signal, enum wf_outlo
     }
     if (confirm) {
         wf_link_expect_flush(peer);
-        wf_link_ask(peer);
+        if (!near && can_confirm_later(peer))
+            peer->out.covered = peer->out.written;
+        else
+            wf_link_ask(peer);
     }
     return wf_link_coalesce(peer, outlook) ? WEFT_OK : wf_link_dispatch(peer);
 }
