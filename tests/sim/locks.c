@@ -343,6 +343,45 @@ void play_arrivals(struct scene *scene)
     stage_close(&stage);
 }
 
+/* The first writer in line dies there. Those behind it get the lock or an error, but do return. */
+void play_death_in_line(struct scene *scene)
+{
+    struct stage stage;
+
+    stage_open(&stage, scene, 1, sizeof(struct truth));
+    struct truth *truth = truth_of(&stage);
+    const int target = (int)agree_below(&stage, ranks), holder = (int)agree_below(&stage, ranks);
+    const int victim = (holder + 1 + (int)agree_below(&stage, ranks - 1)) % ranks;
+
+    if (me == holder) {
+        lock(&stage, target, draw(2) ? EXCLUSIVE_LOCK : SHARED_LOCK);
+        for (truth->called = 1; truth->called <= 2; truth->called++)
+            idle_for(draw_scale(40 * WF_MILLISECOND));
+        rank_kill(&job.ranks[victim]);
+        weft_win_unlock(stage.window.win, target);
+        truth->served++;
+    } else {
+        while (truth->called < (me == victim ? 1 : 2))
+            host_idle();
+        note("a lock of rank %d, behind rank %d", target, victim);
+
+        const int error = weft_win_lock(
+            stage.window.win, me == victim || draw(3) ? WEFT_LOCK_EXCLUSIVE : WEFT_LOCK_SHARED,
+            target, 0);
+
+        CHECK(!error || error == WEFT_ERR_PEER, "the lock gave \"%s\"", weft_strerror(error));
+        if (!error)
+            weft_win_unlock(stage.window.win, target);
+        watchdog_note_progress();
+        truth->served += me != victim;
+    }
+    /* A survivor that left would end the others' waits by that. */
+    while (truth->served < ranks - 1)
+        host_idle();
+    self->rank->expects_errors = true;
+    stage_close(&stage);
+}
+
 /* With no lock_all, two ranks can lock each other and themselves once all others are dead. */
 void play_no_third_rank(struct scene *scene)
 {

@@ -78,6 +78,7 @@ void play_stopped(struct scene *scene);
 
 /* Nothing can follow any of these. */
 void play_no_third_rank(struct scene *scene);
+void play_death_in_line(struct scene *scene);
 void play_death(struct scene *scene);
 void play_lone_waiter(struct scene *scene);
 

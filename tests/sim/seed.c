@@ -100,12 +100,13 @@ static void draw_scene(struct scene *scene, bool is_last)
         {.name = "arrivals", .play = play_arrivals},
         {.name = "stopped", .play = play_stopped},
         {.name = "no third rank", .play = play_no_third_rank},
+        {.name = "death in line", .play = play_death_in_line},
         {.name = "death", .play = play_death},
         {.name = "lone waiter", .play = play_lone_waiter},
     };
     const char **hint = scene->hints;
 
-    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 6 : 3 * !is_last))];
+    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 7 : 4 * !is_last))];
     scene->seed = draw_bits();
     scene->flavor = (enum flavor)draw(setup.per_host >= setup.ranks ? FLAVORS : SHARED);
     scene->length = draw(2) ? 1 : draw_scale(draw(8) ? 64 : 1024);

@@ -100,9 +100,12 @@ static int pause_for(const struct waiter *waiter, int64_t nanoseconds)
     return error || !pass->meanwhile ? error : pass->meanwhile(pass);
 }
 
+/* A poll takes a round trip, so a shorter pause would spare the target nothing. */
 static int pause_polling(const struct waiter *waiter, int64_t since)
 {
-    return pause_for(waiter, wf_poll_pause(waiter->pass->win, since));
+    const int64_t pause = wf_poll_pause(waiter->pass->win, since);
+
+    return pause < WF_ROUND_TRIP_NS ? WEFT_OK : pause_for(waiter, pause);
 }
 
 /* Returns WF_AGAIN, with the state as it was, if the pass must wait. */
@@ -123,9 +126,8 @@ static int enter_at_once(const struct wf_pass *pass, uint64_t *state)
 /* Of ranks that come at once only one joins in a round trip, so they spread out at random. */
 static int join_queue(struct waiter *waiter)
 {
-    enum { ROUND_TRIP_NS = 4000 };
     weft_win *win = waiter->pass->win;
-    int64_t spread = ROUND_TRIP_NS;
+    int64_t spread = WF_ROUND_TRIP_NS;
     int result;
 
     while ((result = wf_queuer_join(win, &waiter->queuer)) == WF_AGAIN) {
@@ -134,7 +136,7 @@ static int join_queue(struct waiter *waiter)
 
         if ((result = pause_for(waiter, random % spread)))
             return result;
-        spread = wf_min(2 * spread, (int64_t)win->ranks * ROUND_TRIP_NS);
+        spread = wf_min(2 * spread, (int64_t)win->ranks * WF_ROUND_TRIP_NS);
     }
     while (!result && !wf_queuer_is_first(win, &waiter->queuer))
         result = pause_for(waiter, 0);

@@ -67,6 +67,9 @@ void wf_spot_increment(const weft_win *win, struct wf_spot spot);
 int wf_spot_read(weft_win *win, struct wf_spot first, void *words, size_t bytes);
 uint64_t wf_spot_peek(const weft_win *win, size_t offset);
 
+/* About that of an atomic. It only paces the waits. */
+enum { WF_ROUND_TRIP_NS = 4000 };
+
 /* Waits at least one turn. Returns whether a check has come due, as wf_wait_turn() does. */
 bool wf_pause_for(const weft_win *win, struct wf_wait *wait, int64_t nanoseconds);
 

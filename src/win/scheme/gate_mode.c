@@ -186,10 +186,8 @@ static int hand_down(weft_win *win, struct node *child, struct node parent)
  */
 static bool is_tired_of_waiting(const struct waiter *waiter)
 {
-    enum { VISIT_NS = 4000 };
-
     return wf_clock(wf_worker_of(waiter->win)) - waiter->since >=
-           (int64_t)waiter->win->ranks * VISIT_NS;
+           (int64_t)waiter->win->ranks * WF_ROUND_TRIP_NS;
 }
 
 /* Closes what is inside `node` and has no waiter to do that. */
