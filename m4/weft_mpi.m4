@@ -58,6 +58,8 @@ AS_IF([test -z "$OPENMPI_MPICC"],
             [OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -isystem $weft_dir/openmpi"])
     done
     OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS $HWLOC_CFLAGS $PMIX_CFLAGS"
+    dnl Open MPI 6 deprecates calls whose successors 4.1 lacks.
+    OPENMPI_CPPFLAGS="$OPENMPI_CPPFLAGS -DOMPI_WANT_MPI_INTERFACE_WARNING=0"
 
     weft_cppflags=$CPPFLAGS
     CPPFLAGS="$OPENMPI_CPPFLAGS $CPPFLAGS"

@@ -35,3 +35,11 @@ void *origin_for(void *memory, ptrdiff_t offset)
 {
     return (void *)((uintptr_t)memory - (uintptr_t)offset);
 }
+
+bool is_missing(MPI_Datatype predefined)
+{
+    int size = 0;
+
+    MPI_Type_size(predefined, &size);
+    return size <= 0;
+}

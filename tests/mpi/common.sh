@@ -156,7 +156,9 @@ check_partial_job() {
 
 # check_fortran COMPILER [FLAG...]
 check_fortran() {
-    if ! "$@" --version >/dev/null 2>&1; then
+    # An Open MPI that was built without Fortran still has the wrapper.
+    printf "include 'mpif.h'\nend\n" >"$work/empty.f90"
+    if ! "$@" -fsyntax-only "$work/empty.f90" >/dev/null 2>&1; then
         echo "skipped the Fortran bindings: $1 does not work"
         return
     fi

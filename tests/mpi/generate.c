@@ -71,6 +71,8 @@ static struct sample predefined(void)
     };
     struct sample sample = {.type = types[between(0, COUNT(types) - 1)]};
 
+    if (is_missing(sample.type))
+        sample.type = MPI_FLOAT;
     MPI_Type_size(sample.type, &sample.size);
     sample.places = allocate((size_t)sample.size * sizeof *sample.places);
     for (int i = 0; i < sample.size; i++)

@@ -135,10 +135,26 @@ static void compare_and_free(MPI_Datatype handle)
     MPI_Type_free(&handle);
 }
 
+static void check_missing(MPI_Datatype handle)
+{
+    MPI_Datatype parts[] = {handle, MPI_INT}, mixed;
+    struct wf_content *content;
+
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 4}, parts, &mixed);
+    MPI_Type_commit(&mixed);
+    CHECK(wf_mpi_import(mixed, NULL, &content) == MPI_ERR_TYPE);
+    CHECK(wf_mpi_import(handle, NULL, &content) == MPI_ERR_TYPE);
+    MPI_Type_free(&mixed);
+}
+
 static void check_predefined(MPI_Datatype handle, weft_type *expected)
 {
     MPI_Datatype strided;
 
+    if (is_missing(handle)) {
+        check_missing(handle);
+        return;
+    }
     CHECK(imported(handle) == expected);
     MPI_Type_vector(3, 2, 4, handle, &strided);
     compare_bounds(strided, imported(strided));
@@ -188,15 +204,9 @@ static void test_missing(void)
 {
 #if defined(OPEN_MPI) && !OMPI_HAVE_FORTRAN_REAL2
     extern struct ompi_predefined_datatype_t ompi_mpi_real2;
-    MPI_Datatype parts[] = {(MPI_Datatype)&ompi_mpi_real2, MPI_INT}, mixed;
-    struct wf_content *content;
 
     trying("a predefined type that the MPI was built without");
-    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 4}, parts, &mixed);
-    MPI_Type_commit(&mixed);
-    CHECK(wf_mpi_import(mixed, NULL, &content) == MPI_ERR_TYPE);
-    CHECK(wf_mpi_import(parts[0], NULL, &content) == MPI_ERR_TYPE);
-    MPI_Type_free(&mixed);
+    check_missing((MPI_Datatype)&ompi_mpi_real2);
 #endif
 }
 

@@ -4,7 +4,6 @@
 . "$(dirname "$0")/common.sh"
 mpicc=$(configured MPICH_MPICC)
 mpi=mpich
-[[ $mpicc == /usr/bin/* ]] || mpi=${mpicc%/bin/*}
 rma=$build/tests/mpi/rma-mpich
 libraries=$build/src/mpi/.libs
 

@@ -4,7 +4,6 @@
 . "$(dirname "$0")/common.sh"
 mpicc=$(configured OPENMPI_MPICC)
 mpi=openmpi
-[[ $mpicc == /usr/bin/* ]] || mpi=${mpicc%/bin/*}
 rma=$build/tests/mpi/rma-openmpi
 prefer_pmpi
 

@@ -4,7 +4,6 @@
 . "$(dirname "$0")/common.sh"
 mpicc=$(configured OPENMPI_MPICC)
 mpi=openmpi
-[[ $mpicc == /usr/bin/* ]] || mpi=${mpicc%/bin/*}
 rma=$build/tests/mpi/rma-openmpi
 
 launch 1 "$build/tests/mpi/import-openmpi" || fail import
@@ -16,10 +15,10 @@ check_leaving "$mpicc"
 WEFT_SHM=0 WEFT_PROGRESS=manual carried 3 "$rma" two_sided_waits progress_after_free \
     mixed_requests counters
 check_fortran "${mpicc/bin\/mpicc/bin/mpifort}"
-if "$mpicc" --showme:version | grep -q 'Open MPI 5'; then
+if "$mpicc" --showme:version | grep -q 'Open MPI [56]'; then
     carried 3 "$rma" sessions
 fi
 
-refused 'was built for Open MPI v[45].* cannot run in Open MPI v99.1.2' 3 \
+refused 'was built for Open MPI v[456].* cannot run in Open MPI v99.1.2' 3 \
     env LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$build/tests/mpi/.libs/other-version.so" \
     "$weft_run" "$rma" info

@@ -23,10 +23,7 @@ shows_again() {
 
 # use_mpi NAME: sets $mpi to the launcher, and $habits to the program, for openmpi or mpich.
 use_mpi() {
-    local compiler
-    compiler=$(sed -n "s/^${1^^}_MPICC = //p" "$BUILD/Makefile")
     mpi=$1
-    [[ $compiler == /usr/bin/* ]] || mpi=${compiler%/bin/*}
     # shellcheck disable=SC2034 # for the tests
     habits=$BUILD/tests/profile/habits-$1
 }

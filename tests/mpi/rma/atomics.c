@@ -84,6 +84,16 @@ static void try_unsigned_order(const struct window *w)
     }
 }
 
+static void try_missing(const struct window *w, MPI_Datatype type)
+{
+    const char data[WIDEST] = "";
+
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_RETURN);
+    CHECK(class_of(MPI_Put(data, 1, type, last, 0, 1, type, w->win)) == MPI_ERR_TYPE);
+    CHECK(MPI_Accumulate(data, 1, type, last, 0, 1, type, MPI_REPLACE, w->win) != MPI_SUCCESS);
+    MPI_Win_set_errhandler(w->win, MPI_ERRORS_ARE_FATAL);
+}
+
 void test_every_operation(void)
 {
 #define AS(name) store_##name, equal_##name
@@ -121,7 +131,9 @@ void test_every_operation(void)
     for (int k = 0; rank == 0 && k < COUNT(kinds); k++)
         for (int o = 0; o < COUNT(ops); o++) {
             trying("kind %d, operation %d", k, o);
-            if (kinds[k].takes & ops[o].group)
+            if (is_missing(kinds[k].type))
+                try_missing(&w, kinds[k].type);
+            else if (kinds[k].takes & ops[o].group)
                 try_operation(&w, &kinds[k], ops[o].op);
         }
     if (rank == 0)
@@ -171,11 +183,13 @@ void test_pairs(void)
 
         short_pairs(&w, MPI_SHORT_INT, op);
         int_pairs(&w, MPI_2INT, op);
-        int_pairs(&w, MPI_2INTEGER, op);
         long_pairs(&w, MPI_LONG_INT, op);
         float_pairs(&w, MPI_FLOAT_INT, op);
         double_pairs(&w, MPI_DOUBLE_INT, op);
         extended_pairs(&w, MPI_LONG_DOUBLE_INT, op);
+        if (is_missing(MPI_INTEGER))
+            continue;
+        int_pairs(&w, MPI_2INTEGER, op);
         real_pairs(&w, MPI_2REAL, op);
         double_precision_pairs(&w, MPI_2DOUBLE_PRECISION, op);
     }
