@@ -1,5 +1,6 @@
 /* Runs tests, and hands their results to the table and the result files. */
 #include "base/text.h"
+#include "base/util.h"
 #include "commands/commands.h"
 #include "common/world.h"
 #include "idioms/idioms.h"
@@ -202,6 +203,20 @@ static void begin_table(struct run *run, size_t first)
     free(rows);
 }
 
+static void note_case(const struct run *run, const struct variant *variant)
+{
+    const struct row row = describe_variant(run, variant);
+    static const enum column shown[] = {COLUMN_OP, COLUMN_LAYOUT, COLUMN_WINDOW, COLUMN_SYNC};
+    char what[256];
+
+    snprintf(what, sizeof what, "%.60s, %.0f bytes", variant->job->title, row.number[COLUMN_BYTES]);
+    for (size_t i = 0; i < WF_COUNT(shown); i++)
+        if (*row_text(&row, shown[i]))
+            snprintf(what + strlen(what), sizeof what - strlen(what), ", %.40s",
+                     row_text(&row, shown[i]));
+    progress_note(what);
+}
+
 static void run_variant(struct run *run, size_t index)
 {
     const struct variant *variant = &run->variants.list[index];
@@ -210,6 +225,7 @@ static void run_variant(struct run *run, size_t index)
 
     if (run->prints_table && run->table.job != variant->job)
         begin_table(run, index);
+    note_case(run, variant);
     progress_show(index, run->variants.count, variant->job->title);
     if (variant->job->test == TEST_CREATE)
         try_creation(run->team, variant, outcomes);

@@ -1,6 +1,7 @@
 /* Finds which operations finish while their target is stopped, and so need none of its CPU. */
 #include "base/util.h"
 #include "commands/commands.h"
+#include "common/progress.h"
 #include "common/world.h"
 #include "measure/check.h"
 #include "measure/step.h"
@@ -86,6 +87,7 @@ static enum finding try_variant(weft_team *pair, const struct variant *variant)
     bool correct;
 
     variant_describe(variant, METHOD_AUTO, what, sizeof what);
+    progress_note(what);
     trial_open(&trial, pair, variant);
     trial_use(&trial, METHOD_AUTO);
     correct = check_step(&trial, what);

@@ -32,6 +32,7 @@ static void give_up(int signal_number)
 static void begin_check(struct validation *validation, const char *what)
 {
     validation->checks++;
+    progress_note(what);
     if (!validation->speaks)
         return;
     fflush(stdout);

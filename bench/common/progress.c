@@ -1,5 +1,7 @@
 #include "common/progress.h"
 
+#include "base/util.h"
+
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -7,6 +9,7 @@
 
 static FILE *terminal;
 static bool shown;
+static int notes = -1;
 
 /*
  * Open MPI gives each rank a pseudo-terminal even when mpirun writes to a pipe. What counts is
@@ -59,4 +62,18 @@ void progress_clear(void)
     fputs("\r\033[K", terminal);
     fflush(terminal);
     shown = false;
+}
+
+void progress_keep_notes(int descriptor)
+{
+    notes = descriptor;
+}
+
+void progress_note(const char *what)
+{
+    struct progress_note note = {.began = wf_now()};
+
+    snprintf(note.what, sizeof note.what, "%s", what);
+    if (notes >= 0 && pwrite(notes, &note, sizeof note, 0) < 0)
+        notes = -1;
 }

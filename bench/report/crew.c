@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "boot/boot.h"
+#include "common/progress.h"
 #include "common/world.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -34,6 +36,7 @@ struct child {
     pid_t pid; /* 0 if there is none, or no longer */
     int socket;
     void *request;
+    FILE *notes;
     char cause[CAUSE_TEXT];
 };
 
@@ -136,6 +139,8 @@ static void start_child(struct child *child, const struct task *task, int rank,
     const struct relay_place place = {rank, task->count};
     char **environment = environment_with(task->setting);
     posix_spawn_file_actions_t actions;
+    /* Above the child's own numbers, so that giving it one does not close the source of another. */
+    const int notes = fcntl(fileno(child->notes), F_DUPFD_CLOEXEC, RELAY_NOTES + 1);
     int sockets[2], error;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0 ||
@@ -145,10 +150,12 @@ static void start_child(struct child *child, const struct task *task, int rank,
     posix_spawn_file_actions_adddup2(&actions, fileno(outcome->output), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(outcome->errors), STDERR_FILENO);
     posix_spawn_file_actions_adddup2(&actions, sockets[1], RELAY_SOCKET);
+    posix_spawn_file_actions_adddup2(&actions, notes, RELAY_NOTES);
     error = posix_spawnp(&child->pid, task->argv[0], &actions, NULL, task->argv, environment);
     posix_spawn_file_actions_destroy(&actions);
     free(environment);
     close(sockets[1]);
+    close(notes);
     child->socket = sockets[0];
     child->news.state = error ? FAILED : WORKING;
     if (error) {
@@ -252,6 +259,26 @@ static char *find_cause(const struct crew *crew, const struct child *child, FILE
     return words;
 }
 
+/* Says which case the step was in. All ranks are in the same one, so rank 0's note will do. */
+static void judge_ending(const struct crew *crew, const struct task *task,
+                         const struct child *child, int64_t end, struct outcome *outcome)
+{
+    enum { STUCK_SHARE = 5 }; /* A case that has taken a fifth of the step's time has hung. */
+    struct progress_note note = {0};
+    char *cause = outcome->cause;
+
+    if (pread(fileno(child->notes), &note, sizeof note, 0) != sizeof note)
+        note.began = end - task->limit;
+    if (*note.what) {
+        outcome->cause = format_text("%.1f s into this case: %.255s\n%s",
+                                     (double)(end - note.began) / WF_SECOND, note.what, cause);
+        free(cause);
+    }
+    if (outcome->ending == ENDED_HUNG &&
+        crew_any(crew, crew->launcher.rank == 0 && end - note.began < task->limit / STUCK_SHARE))
+        outcome->ending = ENDED_CUT;
+}
+
 struct outcome crew_run(const struct crew *crew, const struct task *task)
 {
     struct outcome outcome = {.output = scratch_file(), .errors = scratch_file()};
@@ -263,6 +290,7 @@ struct outcome crew_run(const struct crew *crew, const struct task *task)
     memset(&child, 0, sizeof child);
     child.news.state = DONE;
     child.socket = -1;
+    child.notes = scratch_file();
     for (int place = 0; place < task->count; place++)
         if (rank_at(crew, task, place) == crew->launcher.rank)
             start_child(&child, task, place, &outcome);
@@ -273,13 +301,17 @@ struct outcome crew_run(const struct crew *crew, const struct task *task)
             child.news.state = LATE;
     } while ((state = compare_notes(crew, task, &child, &culprit)) == WORKING);
 
+    const int64_t end = wf_now();
     if (child.pid && kill(child.pid, SIGKILL) == 0)
         reap(&child, wf_now() + ROUND);
-    outcome.ending = state == DONE ? ENDED_WELL : state == LATE ? ENDED_LATE : ENDED_BADLY;
+    outcome.ending = state == DONE ? ENDED_WELL : state == LATE ? ENDED_HUNG : ENDED_BADLY;
     if (state == FAILED)
         outcome.cause = find_cause(crew, &child, outcome.errors, culprit);
     else if (state == LATE)
         outcome.cause = format_text("not finished after %.1f s", (double)task->limit / WF_SECOND);
+    if (outcome.cause)
+        judge_ending(crew, task, &child, end, &outcome);
+    fclose(child.notes);
     if (child.socket >= 0)
         close(child.socket);
     free(child.request);

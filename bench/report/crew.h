@@ -33,7 +33,9 @@ struct task {
     int64_t limit;
 };
 
-enum ending { ENDED_WELL, ENDED_BADLY, ENDED_LATE };
+/* A child that reaches the limit has hung, or was cut short while it still went from case to case.
+ */
+enum ending { ENDED_WELL, ENDED_BADLY, ENDED_HUNG, ENDED_CUT };
 
 struct outcome {
     enum ending ending;
@@ -52,8 +54,8 @@ void outcome_free(struct outcome *outcome);
 /* Returns at most the last `most` bytes of a file, as text that the caller frees. */
 char *file_tail(FILE *file, long most);
 
-/* A child finds its supervisor's socket here, and first reads its place from it. */
-enum { RELAY_SOCKET = 3 };
+/* A child finds its supervisor's socket and its file for notes here. It first reads its place. */
+enum { RELAY_SOCKET = 3, RELAY_NOTES };
 
 struct relay_place {
     int rank, size;

@@ -1,6 +1,7 @@
 /* A child's side of the relay. An allgather is a size and the data, answered by all ranks' data. */
 #include "report/crew.h"
 
+#include "common/progress.h"
 #include "common/world.h"
 
 #include <poll.h>
@@ -41,6 +42,7 @@ int relay_team(weft_team **team)
 
     if (recv(RELAY_SOCKET, &place, sizeof place, MSG_DONTWAIT) != sizeof place)
         die("--relay is only for the steps that weft-bench report starts");
+    progress_keep_notes(RELAY_NOTES);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* What a step printed must survive its being killed. */
     setvbuf(stdout, NULL, _IOLBF, 0);

@@ -23,7 +23,7 @@ struct report {
     const struct options *options;
     const char *file;
     json_t *document, *predictions;
-    int taken, failed;
+    int taken, failed, cut;
 };
 
 static json_t *part(const struct report *report, const char *key)
@@ -44,20 +44,33 @@ static json_t *limit_of(int resource)
     return limit.rlim_cur == RLIM_INFINITY ? json_null() : json_integer((json_int_t)limit.rlim_cur);
 }
 
+/* x86 has this line. Elsewhere the machine's name has to do. */
+static json_t *processor(void)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256], name[128] = "";
+
+    while (file && !*name && fgets(line, sizeof line, file))
+        sscanf(line, "model name : %127[^\n]", name);
+    if (file)
+        fclose(file);
+    return *name ? json_text(name) : json_null();
+}
+
 /* The outer members are those of a result file, so that plot and diff can read a report. */
 static json_t *new_document(const struct crew *crew)
 {
     struct utsname system = {0};
 
     uname(&system);
-    return json_pack("{si s{si ss si si s{s{so so sI sI so so}} s[] s[]} s{} s[]}",
+    return json_pack("{si s{si ss si si s{s{so so so sI sI so so}} s[] s[]} s{} s[]}",
                      "format_version", ROW_FORMAT_VERSION, "report", "version", REPORT_VERSION,
                      "verdict", "UNFINISHED", "ranks", crew->launcher.size, "hosts", crew->hosts,
                      "system", "host", "kernel", scrub(crew, json_text(system.release)), "machine",
-                     json_text(system.machine), "cpus", (json_int_t)sysconf(_SC_NPROCESSORS_ONLN),
-                     "page_size", (json_int_t)sysconf(_SC_PAGESIZE), "locked_memory",
-                     limit_of(RLIMIT_MEMLOCK), "open_files", limit_of(RLIMIT_NOFILE), "steps",
-                     "planner", "run", "results");
+                     json_text(system.machine), "processor", processor(), "cpus",
+                     (json_int_t)sysconf(_SC_NPROCESSORS_ONLN), "page_size",
+                     (json_int_t)sysconf(_SC_PAGESIZE), "locked_memory", limit_of(RLIMIT_MEMLOCK),
+                     "open_files", limit_of(RLIMIT_NOFILE), "steps", "planner", "run", "results");
 }
 
 static bool save(const struct report *report)
@@ -197,9 +210,9 @@ static void print_lines(const json_t *lines, size_t most)
 static void record(struct report *report, const struct step *step, const struct outcome *outcome,
                    json_t *entry)
 {
-    static const char *const results[] = {"ok", "failed", "hung"};
+    static const char *const results[] = {"ok", "failed", "hung", "cut"};
     static const char *const free_text[] = {"summary", "output", "errors", "cause"};
-    static const char *const marks[] = {"ok", "FAIL", "HUNG"};
+    static const char *const marks[] = {"ok", "FAIL", "HUNG", "cut"};
     char *summary = step->yield == YIELD_SYSTEM        ? take_system(report, outcome->output)
                     : step->yield == YIELD_PREDICTIONS ? take_predictions(report, outcome->output)
                     : step->yield == YIELD_TEXT        ? take_text(entry, outcome->output)
@@ -210,7 +223,7 @@ static void record(struct report *report, const struct step *step, const struct 
     printf("%-5s %s: %s\n", marks[outcome->ending], step->title, summary);
     if (outcome->cause) {
         json_object_set_new(entry, "cause", lines_of(outcome->cause));
-        print_lines(json_object_get(entry, "cause"), 4);
+        print_lines(json_object_get(entry, "cause"), 5);
         print_lines(json_object_get(entry, "errors"), 3);
     }
     for (size_t i = 0; i < WF_COUNT(free_text); i++)
@@ -254,7 +267,8 @@ static void attempt(struct report *report, const struct step *step, int64_t limi
         record_skip(report, step, reason ? reason : "another rank's fabric cannot do it", entry);
     } else {
         report->taken++;
-        report->failed += outcome.ending != ENDED_WELL;
+        report->failed += outcome.ending == ENDED_BADLY || outcome.ending == ENDED_HUNG;
+        report->cut += outcome.ending == ENDED_CUT;
         if (report->document)
             record(report, step, &outcome, entry);
     }
@@ -298,7 +312,10 @@ static bool conclude(struct report *report)
 {
     const struct crew *crew = &report->crew;
 
-    set_part(report, "verdict", json_string(report->failed ? "FAILED" : "PASSED"));
+    set_part(report, "verdict",
+             json_string(report->failed ? "FAILED"
+                         : report->cut  ? "UNFINISHED"
+                                        : "PASSED"));
     set_part(report, "short", json_boolean(report->options->brief));
     if (!save(report))
         return false;
@@ -307,8 +324,12 @@ static bool conclude(struct report *report)
         printf("# All ranks were on one host, so this says nothing about the network.\n");
     printf("# Please send %s to Weft's maintainers. It names no host, address or user.\n",
            report->file);
+    if (report->cut)
+        printf("# A step that was cut was slow, not stuck. --timeout gives each step longer.\n");
     if (report->failed)
         printf("FAILED: %d of %d steps", report->failed, report->taken);
+    else if (report->cut)
+        printf("UNFINISHED: %d of %d steps ran out of time", report->cut, report->taken);
     else
         printf("PASSED: %d step%s", report->taken, report->taken == 1 ? "" : "s");
     printf(" on %d ranks and %d host%s\n", crew->launcher.size, crew->hosts,
@@ -348,8 +369,9 @@ int run_report(const struct options *options)
     }
     if (!crew_any(&report.crew, refusal())) {
         take_steps(&report, wanted);
-        status =
-            (report.document && !conclude(&report)) || report.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+        status = (report.document && !conclude(&report)) || report.failed || report.cut
+                     ? EXIT_FAILURE
+                     : EXIT_SUCCESS;
     }
     if (report.crew.launcher.rank == 0)
         print_refusal();

@@ -95,6 +95,7 @@ void tuner_round(struct tuner *tuner, const char *what)
     const int64_t duration = 30 * WF_MILLISECOND;
     int64_t start, used;
 
+    progress_note(what);
     progress_show((size_t)tuner->rounds++, (size_t)tuner->job.rounds, what);
     must(weft_team_barrier(tuner->pair));
     used = cpu_time();

@@ -66,6 +66,8 @@ int weft_win_fence(weft_win *win, int asserts)
                 getenv("USER"), host);
         raise(SIGKILL);
     }
+    if (fault("slow"))
+        usleep(20000);
     while (fault("hang"))
         pause();
     return REAL(weft_win_fence)(win, asserts);

@@ -19,6 +19,7 @@ has out '^FAIL  Validation' 1
 has out '^ok    Survey: [1-9]' 1
 has out '^skip .* planner' 2
 has out '^FAILED: 1 of 2 steps on 2 ranks' 1
+has a.json 's into this case: .*fence' 1
 has a.json 'was ended by a signal: Killed' 1
 has a.json '<user>@<host> lost <address>:99, <address>%eth0 and <address>, in <path> by <address>"'
 has a.json '"verdict": "FAILED"' 1
@@ -27,6 +28,12 @@ exits 1 faulty hang "$launch" -n 2 "$bench" report idioms system --short --timeo
 has out '^ok    Versions' 1
 has out '^HUNG  Idioms' 1
 has weft-report.json '"not finished after 3.0 s"' 1
+has weft-report.json 's into this case: .* bytes, [a-z]' 1
+
+exits 1 faulty slow "$launch" -n 2 "$bench" report validate --timeout 4s
+has out '^cut   Validation' 1
+has out '^UNFINISHED: 1 of 1 steps' 1
+has weft-report.json '"verdict": "UNFINISHED"' 1
 
 exits 1 faulty lost "$launch" -n 2 "$bench" report survey idioms --short
 has out '^FAIL  Idioms: [0-9]+ results, [1-9][0-9]* with wrong data' 1
