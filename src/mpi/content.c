@@ -162,7 +162,8 @@ WF_COLD static int add(const struct wf_recipe *recipe, uint64_t hash, struct wf_
         content->is_novel = built_before[hash % IDLE_COUNT] != hash;
         built_before[hash % IDLE_COUNT] = hash;
     }
-    if (++content_count > bucket_count)
+    /* A chain of two would mostly cost a mispredicted branch. */
+    if (++content_count > bucket_count / 8)
         grow();
     insert(content);
     *added = content;
