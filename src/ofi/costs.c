@@ -23,7 +23,8 @@ static const struct row {
     {"cxi", 200, 30, 2100, 22100, 64 * KIB, 0, false},
     {"gni", 560, 30, 3300, 9500, 64 * KIB, 0, false},
     {"efa", 680, 30, 44600, 5400, 64 * KIB, 1 * KIB, false},
-    {"net|tcp|shm|sockets", 8300, 100, 11000, 3500, 128 * KIB, 32 * KIB, true},
+    /* With its headers, a chunk fills two of the kernel's packets of up to 64 KiB. */
+    {"net|tcp|shm|sockets", 8300, 100, 11000, 3500, 120 * KIB, 32 * KIB, true},
     /* Its RMA goes in pieces of 1 KiB by default, so a message of any size is quicker. */
     {"psm3", 330, 330, 2000, 12400, 64 * KIB, 1024 * KIB *KIB, false},
     /* Omni-Path's, for psm2, opx and all others. They send a list piece by piece. */

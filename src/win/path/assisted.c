@@ -159,15 +159,28 @@ static int pause_between_fragments(struct sending *sending)
                : wf_layout_slot(peer, access->remote.type, slot);
 }
 
+static int64_t fragment_size(const struct wf_access *access, int64_t total)
+{
+    const struct wf_costs *costs = &access->win->hints.costs;
+    const int64_t element = wf_facts(access->remote.type)->element_size;
+    int64_t chunk = access->peer->chunk_max;
+
+    if (wf_by_rings(access->peer))
+        return wf_fragment_size(total, chunk, element);
+    chunk = wf_min(chunk, costs->chunk);
+    if (!costs->cpu_drives_wire || total <= chunk)
+        return wf_fragment_size(total, chunk, element);
+    /* A socket's packet holds half a chunk, and even fragments would leave many nearly empty. */
+    if (total - chunk <= chunk / 2)
+        chunk /= 2;
+    return chunk - chunk % element;
+}
+
 int wf_path_assisted(struct wf_access *access, struct wf_part part)
 {
     struct wf_peer *peer = access->peer;
     const int64_t total = part.end - part.position;
-    const int64_t chunk = wf_by_rings(peer)
-                              ? peer->chunk_max
-                              : wf_min(peer->chunk_max, access->win->hints.costs.chunk);
-    const int64_t size =
-        wf_fragment_size(total, chunk, wf_facts(access->remote.type)->element_size);
+    const int64_t size = fragment_size(access, total);
     struct sending sending = {.access = access};
     int error = WEFT_OK;
 

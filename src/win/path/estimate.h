@@ -17,8 +17,20 @@ enum wf_way {
     WF_WAY_COUNT,
 };
 
-/* Bounds what a ping or a flush of something else has to queue behind. */
-enum { WF_POST_BYTES_MAX = 2 << 20 };
+/*
+ * The bytes for the next post, of those that are left. The bound is on what a ping, or a flush of
+ * something else, has to queue behind. A socket takes chunks: TCP holds back part of a longer
+ * write, and that can halve its rate. A short tail is not worth a system call of its own.
+ */
+static inline int64_t wf_post_bytes(int64_t left, const struct wf_traits *traits,
+                                    const struct wf_costs *costs)
+{
+    enum { MOST = 2 << 20 };
+
+    if (costs->cpu_drives_wire && left - costs->chunk > costs->chunk / 2)
+        left = costs->chunk;
+    return wf_min(left, wf_min(traits->transfer_max, MOST));
+}
 
 /* What an origin combines under one lock. Each such fragment takes four round trips. */
 enum { WF_COMBINE_MAX = 4 << 20 };

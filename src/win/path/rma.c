@@ -184,8 +184,7 @@ int wf_path_rma(struct wf_access *access, struct wf_part part)
     pinning.how = UNTRIED;
     pinning.pins = NULL;
     while (!result && part.position < part.end) {
-        int64_t bytes =
-            wf_min(part.end - part.position, wf_min(traits->transfer_max, WF_POST_BYTES_MAX));
+        int64_t bytes = wf_post_bytes(part.end - part.position, traits, &access->win->hints.costs);
 
         wf_lower(&target, part.position, bytes, remote, traits->remote_entries, &bytes);
         transfer.local_count = wf_lower(wf_local_view(access), part.position, bytes, local,
