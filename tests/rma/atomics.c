@@ -253,20 +253,26 @@ static int64_t fetch_cell(const struct window *window, int64_t cell)
 /* The writer waits to be seen, so that each long update meets a reader that has settled in. */
 static void a_poller_sees_whole_updates(void)
 {
-    enum { CELLS = 8192, TURN = CELLS, POLLS = 70 };
-    struct window window = window_open(8 * (CELLS + 1), NULL);
+    enum { MOST = 8192, TURN = MOST, POLLS = 70 };
+    struct window window = window_open(8 * (MOST + 1), NULL);
     const int64_t rounds = scaled(40), one = 1;
-    static int64_t values[CELLS];
+    static int64_t values[MOST];
+    const char *path;
+
+    /* Messages are applied a fragment at a time, so there the update must fit the smallest. */
+    OK(weft_win_path(window.win, WEFT_VERB_ACCUMULATE, MOST, WEFT_INT64, !me && ranks > 1, MOST,
+                     WEFT_INT64, &path));
+    const int cells = flavor == ALLOCATED && !strcmp(path, "local") ? MOST : 64;
 
     OK(weft_win_lock_all(window.win, 0));
     for (int64_t round = 1; round <= rounds && me < 2 && ranks > 1; round++) {
         if (me == 1) {
-            for (int i = 0; i < CELLS; i++)
+            for (int i = 0; i < cells; i++)
                 values[i] = round % 2 ? 1 : round;
             while (fetch_cell(&window, TURN) < round)
                 continue;
-            OK(weft_accumulate(window.win, values, CELLS, WEFT_INT64, 0, cell_at(&window, 0, 0),
-                               CELLS, WEFT_INT64, round % 2 ? WEFT_OP_SUM : WEFT_OP_REPLACE));
+            OK(weft_accumulate(window.win, values, cells, WEFT_INT64, 0, cell_at(&window, 0, 0),
+                               cells, WEFT_INT64, round % 2 ? WEFT_OP_SUM : WEFT_OP_REPLACE));
             OK(weft_win_flush(window.win, 0));
             continue;
         }
@@ -276,7 +282,7 @@ static void a_poller_sees_whole_updates(void)
                            WEFT_INT64, WEFT_OP_SUM));
         while (fetch_cell(&window, 0) < round)
             continue;
-        EQUAL(fetch_cell(&window, CELLS - 1), round);
+        EQUAL(fetch_cell(&window, cells - 1), round);
     }
     OK(weft_win_unlock_all(window.win));
     window_close(&window);
