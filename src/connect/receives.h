@@ -34,7 +34,8 @@ static inline struct wf_receive_demand wf_receive_demand(size_t count, int job_s
 static inline bool wf_receives_should_double(struct wf_receive_demand *demand, size_t messages,
                                              bool full)
 {
-    const bool ran_out = (demand->backlog += messages) >= demand->count;
+    /* Some may not have been posted again when the messages came. */
+    const bool ran_out = (demand->backlog += messages) >= demand->count - demand->count / 4;
 
     if (ran_out || !full)
         demand->backlog = 0;
