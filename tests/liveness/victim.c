@@ -85,6 +85,11 @@ static int reach(void)
     return weft_win_complete(window.win);
 }
 
+static int notification(void)
+{
+    return weft_win_wait_notify_value(window.win, 0, 1, NULL);
+}
+
 static int create(void)
 {
     void *base;
@@ -136,8 +141,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*wait)(void);
-    } waits[] = {{"transfer", transfer}, {"lock", lock},   {"fence", fence},  {"deliver", deliver},
-                 {"expose", expose},     {"reach", reach}, {"create", create}};
+    } waits[] = {{"transfer", transfer}, {"lock", lock},
+                 {"fence", fence},       {"deliver", deliver},
+                 {"expose", expose},     {"reach", reach},
+                 {"create", create},     {"notification", notification}};
     int (*wait)(void) = NULL;
     char name[32];
 
@@ -157,6 +164,8 @@ int main(int argc, char **argv)
         OK(weft_win_lock(window.win, WEFT_LOCK_EXCLUSIVE, 0, 0));
         cell_get(&window, 0, 0);
     }
+    if (wait == notification)
+        OK(weft_win_set_num_notify(window.win, 1));
     if (wait == deliver)
         OK(weft_win_fence(window.win, 0));
     barrier();

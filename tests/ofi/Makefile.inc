@@ -7,12 +7,14 @@ check_PROGRAMS += tests/ofi/budget tests/ofi/route
 TESTS += tests/ofi/budget.test tests/ofi/route.test
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/ofi/choice tests/ofi/nic
-TESTS += tests/ofi/choice tests/ofi/nic
+check_PROGRAMS += tests/ofi/choice tests/ofi/nic tests/ofi/requests
+TESTS += tests/ofi/choice tests/ofi/nic tests/ofi/requests
 tests_ofi_choice_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_choice_LDADD = libweft_core.la $(CMOCKA_LIBS)
 tests_ofi_nic_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
 tests_ofi_nic_LDADD = libweft_core.la $(CMOCKA_LIBS)
+tests_ofi_requests_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)
+tests_ofi_requests_LDADD = libweft_core.la $(CMOCKA_LIBS)
 check_PROGRAMS += tests/ofi/transport
 TESTS += tests/ofi/transport.test
 tests_ofi_transport_CFLAGS = $(AM_CFLAGS) $(CMOCKA_CFLAGS)

@@ -220,6 +220,24 @@ static void all_connect_at_once(void **state)
     assert_int_equal(failures.count + nodes[0].mishaps + nodes[1].mishaps + nodes[2].mishaps, 0);
 }
 
+/* In a large job on verbs, a dial that has no answer is given up and made again. */
+static void a_slow_listener_is_reached(void **state)
+{
+    const struct wf_connection *connection = &wf_remote_at(nodes[0].peers[1])->connection;
+    struct outcome failures = {.completion.done = done};
+
+    (void)state;
+    if (!has_connections() || !wf_ofi_of(nodes[0].endpoint)->connections->table.redials)
+        skip();
+    ok(try_hello(0, 1, &failures));
+    while (connection->dials < 3 && !failures.count)
+        nodes[0].endpoint->ops->poll(nodes[0].endpoint);
+    UNTIL(nodes[1].heard[0] || failures.count);
+    ok(try_hello(1, 0, &failures));
+    UNTIL(nodes[0].heard[1] || failures.count);
+    assert_int_equal(failures.count, 0);
+}
+
 /* Node 0 does not poll until more messages have come than it has receives for. */
 static void receives_double_after_running_out(void **state)
 {
@@ -597,6 +615,7 @@ int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         TEST(all_connect_at_once),
+        TEST(a_slow_listener_is_reached),
         TEST(receives_double_after_running_out),
         TEST(a_long_message_returns_its_buffer),
         TEST(short_lists_need_no_registration),

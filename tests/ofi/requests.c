@@ -1,0 +1,116 @@
+/* Orders of requests to src/connect that the simulator seldom or never makes, and its budget. */
+#include "connect/connect.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+enum fate { UNDECIDED, ACCEPTED, REJECTED };
+
+static struct wf_settings settings = {.connections = WF_AUTO};
+static struct wf_connections all;
+static struct wf_connection connection;
+
+static int accept_request(struct wf_connections *table, struct wf_connection *to, void *request)
+{
+    (void)table, (void)to;
+    *(enum fate *)request = ACCEPTED;
+    return 0;
+}
+
+static void reject(struct wf_connections *table, void *request, bool for_now)
+{
+    (void)table;
+    assert_true(for_now);
+    *(enum fate *)request = REJECTED;
+}
+
+static void do_nothing(struct wf_connections *table, struct wf_connection *to)
+{
+    (void)table, (void)to;
+}
+
+static int say(struct wf_connections *table, struct wf_connection *to,
+               const struct wf_farewell *farewell)
+{
+    (void)table, (void)to;
+    assert_true(farewell->agrees);
+    return 0;
+}
+
+static void open_table(struct wf_fabric_request request, struct wf_connection_limits limits)
+{
+    static const struct wf_connection_ops ops = {.accept = accept_request,
+                                                 .reject = reject,
+                                                 .start = do_nothing,
+                                                 .say = say,
+                                                 .hang_up = do_nothing};
+
+    all = (struct wf_connections){.ops = &ops, .settings = &settings, .now = wf_now, .id = 1};
+    connection = (struct wf_connection){.id = 2};
+    wf_connections_init(&all, &request, limits);
+}
+
+static enum fate request(uint32_t closings, uint32_t dials)
+{
+    static enum fate fate;
+
+    fate = UNDECIDED;
+    wf_connection_requested(&all, &connection, &fate, (struct wf_greeting){closings, dials});
+    wf_connections_advance(&all);
+    return fate;
+}
+
+/* The peer may be using the newer connection already. */
+static void an_overtaken_request_replaces_nothing(void **state)
+{
+    (void)state;
+    open_table((struct wf_fabric_request){0}, (struct wf_connection_limits){0});
+    assert_int_equal(request(0, 2), ACCEPTED);
+    assert_int_equal(request(0, 1), REJECTED);
+    assert_int_equal(request(0, 3), ACCEPTED);
+}
+
+/* Over TCP it would open and end at once, which looks like the peer's death. */
+static void a_request_from_before_a_closing_is_rejected(void **state)
+{
+    (void)state;
+    open_table((struct wf_fabric_request){0}, (struct wf_connection_limits){0});
+    assert_int_equal(request(0, 1), ACCEPTED);
+    wf_connection_opened(&all, &connection);
+    wf_connection_heard(&all, &connection, &(struct wf_farewell){0});
+    wf_connections_advance(&all);
+    wf_connection_ended(&all, &connection, ECONNRESET);
+    assert_false(wf_connection_has_ended(&connection));
+    assert_int_equal(request(0, 2), REJECTED);
+    assert_int_equal(request(1, 3), ACCEPTED);
+}
+
+static void the_budget_leaves_half_to_the_mpi(void **state)
+{
+    const struct wf_fabric_request full_host = {.host_size = 128};
+
+    (void)state;
+    open_table(full_host, (struct wf_connection_limits){.most = 1 << 18});
+    assert_int_equal(all.share, 512);
+    assert_int_equal(all.spare, 512);
+    open_table(full_host, (struct wf_connection_limits){.most = 1024, .is_per_process = true});
+    assert_int_equal(all.share, 512);
+    assert_int_equal(all.spare, 0);
+    open_table(full_host, (struct wf_connection_limits){.most = 1});
+    assert_int_equal(all.share, WF_CONNECTIONS_MIN);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_overtaken_request_replaces_nothing),
+        cmocka_unit_test(a_request_from_before_a_closing_is_rejected),
+        cmocka_unit_test(the_budget_leaves_half_to_the_mpi),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
