@@ -39,7 +39,8 @@ static int64_t posts_in_place(const struct wf_question *q)
     /* Blocks that end at different places on the two sides cut each other. */
     if (origin % target && target % origin && posts < q->bytes / 2)
         posts = local + remote - 1;
-    return wf_max(posts, parts(q->bytes, wf_post_bytes(q->bytes, q->traits, q->costs)));
+    return wf_max(posts, parts(q->bytes, wf_post_bytes(q->bytes, q->verb == WEFT_VERB_GET,
+                                                       q->traits, q->costs)));
 }
 
 static struct wf_work in_place(const struct wf_question *q)

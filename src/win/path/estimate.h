@@ -20,15 +20,18 @@ enum wf_way {
 /*
  * The bytes for the next post, of those that are left. The bound is on what a ping, or a flush of
  * something else, has to queue behind. A socket takes chunks: TCP holds back part of a longer
- * write, and that can halve its rate. A short tail is not worth a system call of its own.
+ * write, and that can halve its rate. A short tail is not worth a post: a read takes it along,
+ * and a write leaves half a chunk to go with it.
  */
-static inline int64_t wf_post_bytes(int64_t left, const struct wf_traits *traits,
+static inline int64_t wf_post_bytes(int64_t left, bool reads, const struct wf_traits *traits,
                                     const struct wf_costs *costs)
 {
     enum { MOST = 2 << 20 };
 
     if (costs->cpu_drives_wire && left - costs->chunk > costs->chunk / 2)
         left = costs->chunk;
+    else if (costs->cpu_drives_wire && left > costs->chunk && !reads)
+        left = costs->chunk / 2;
     return wf_min(left, wf_min(traits->transfer_max, MOST));
 }
 

@@ -184,7 +184,8 @@ int wf_path_rma(struct wf_access *access, struct wf_part part)
     pinning.how = UNTRIED;
     pinning.pins = NULL;
     while (!result && part.position < part.end) {
-        int64_t bytes = wf_post_bytes(part.end - part.position, traits, &access->win->hints.costs);
+        int64_t bytes = wf_post_bytes(part.end - part.position, transfer.read, traits,
+                                      &access->win->hints.costs);
 
         wf_lower(&target, part.position, bytes, remote, traits->remote_entries, &bytes);
         transfer.local_count = wf_lower(wf_local_view(access), part.position, bytes, local,
