@@ -1,0 +1,154 @@
+/*
+ * The messages that some steps need, on a bare TCP socket between two ranks. No library can take
+ * less. MPI only starts the ranks and introduces them. Prints each step's microseconds.
+ *
+ *   mpicc -O2 sockets.c -o sockets && mpirun -n 2 --map-by node ./sockets
+ */
+#include <errno.h>
+#include <mpi.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+enum { HEADER = 32, LARGE = 128 << 10, PICKS = 3000, BATCHES = 9, STEPS = 200 };
+
+static int rank, connection, events;
+static int picks[PICKS], places[PICKS];
+static double cells[20 * PICKS], results[3 * PICKS], out[LARGE / 8], in[LARGE / 8];
+
+static int check(long result, const char *call)
+{
+    if (result < 0) {
+        perror(call);
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    return (int)result;
+}
+
+static void connect_ranks(void)
+{
+    const struct addrinfo kind = {.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+    struct sockaddr_in address;
+    socklen_t size = sizeof address;
+
+    connection = check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+    if (rank == 0) {
+        char host[MPI_MAX_PROCESSOR_NAME];
+        struct addrinfo *found;
+
+        MPI_Get_processor_name(host, &(int){0});
+        check(getaddrinfo(host, NULL, &kind, &found) ? -1 : 0, "getaddrinfo");
+        check(bind(connection, found->ai_addr, found->ai_addrlen), "bind");
+        check(listen(connection, 1), "listen");
+        check(getsockname(connection, (struct sockaddr *)&address, &size), "getsockname");
+        freeaddrinfo(found);
+    }
+    MPI_Bcast(&address, sizeof address, MPI_BYTE, 0, MPI_COMM_WORLD);
+    if (rank == 0)
+        connection = check(accept(connection, NULL, NULL), "accept");
+    else
+        check(connect(connection, (struct sockaddr *)&address, size), "connect");
+    check(setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), "setsockopt");
+    events = check(epoll_create1(0), "epoll_create1");
+    check(epoll_ctl(events, EPOLL_CTL_ADD, connection, &(struct epoll_event){.events = EPOLLIN}),
+          "epoll_ctl");
+}
+
+static void give(size_t bytes)
+{
+    check(send(connection, out, bytes, 0), "send");
+}
+
+/* It polls a set of sockets, as a rank must that any other may reach. */
+static void take(size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        if (epoll_wait(events, &(struct epoll_event){0}, 1, 0) < 1)
+            continue;
+        const ssize_t got = recv(connection, (char *)in + done, bytes - done, 0);
+
+        errno = got ? errno : ECONNRESET;
+        done += (size_t)check(got ? got : -1, "recv");
+    }
+}
+
+static void ask_and_answer(size_t bytes)
+{
+    (rank ? take : give)(bytes);
+    (rank ? give : take)(HEADER);
+}
+
+static void get_word(void)
+{
+    ask_and_answer(HEADER);
+}
+
+static void put_large(void)
+{
+    ask_and_answer(LARGE);
+}
+
+/* The opening fence, then the request with the closing fence, and then the reply. */
+static void scatter(void)
+{
+    for (int i = 0; i < 2; i++) {
+        give(HEADER);
+        take(HEADER);
+    }
+    for (int i = 0; i < PICKS; i++)
+        out[i] = cells[picks[i]];
+    give(PICKS * sizeof *out);
+    take(PICKS * sizeof *in);
+    for (int i = 0; i < PICKS; i++)
+        results[places[i]] = in[i];
+    __asm__ volatile("" : : "r"(results), "r"(cells) : "memory");
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+static void measure(const char *name, void (*step)(void))
+{
+    double times[BATCHES];
+
+    for (int batch = 0; batch < BATCHES; batch++) {
+        const double start = MPI_Wtime();
+
+        for (int i = 0; i < STEPS; i++)
+            step();
+        times[batch] = (MPI_Wtime() - start) / STEPS;
+    }
+    qsort(times, BATCHES, sizeof *times, by_value);
+    if (rank == 0)
+        printf("%s %.2f\n", name, times[BATCHES / 2] * 1e6);
+}
+
+int main(int argc, char **argv)
+{
+    int ranks;
+
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks != 2) {
+        fputs("sockets needs two ranks\n", stderr);
+        MPI_Abort(MPI_COMM_WORLD, 2);
+    }
+    connect_ranks();
+    for (int i = 0; i < PICKS; i++) {
+        picks[i] = 20 * i + i * i % 19;
+        places[i] = 3 * i + i * i % 101 % 3;
+        cells[picks[i]] = i;
+    }
+    measure("get/flat-8", get_word);
+    measure("put/flat-128k", put_large);
+    measure("idiom/scatter", scatter);
+    MPI_Finalize();
+    return 0;
+}
