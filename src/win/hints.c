@@ -299,15 +299,26 @@ const char *weft_win_hint(weft_win *win, int index, const char **value)
         return fact(win, (size_t)index - reported, value);
     wf_enter(wf_worker_of(win), (struct wf_call){0});
     if (!win->hints.texts)
-        win->hints.texts = calloc(WF_COUNT(table), TEXT_ROOM);
+        win->hints.texts = calloc(WF_COUNT(table), sizeof *win->hints.texts);
     if (win->hints.texts) {
-        kept = win->hints.texts + (size_t)index * TEXT_ROOM;
+        char **slot = &win->hints.texts[index];
+
         format(&table[index], win, text);
         /* Another thread may be reading a text that has not changed. */
-        if (strcmp(kept, text) != 0)
-            memcpy(kept, text, strlen(text) + 1);
+        if (!*slot || strcmp(*slot, text) != 0) {
+            free(*slot);
+            *slot = strdup(text);
+        }
+        kept = *slot;
     }
     wf_leave(wf_worker_of(win));
     *value = kept;
     return kept ? table[index].key : NULL;
+}
+
+void wf_hints_drop(struct wf_hints *hints)
+{
+    for (size_t i = 0; hints->texts && i < WF_COUNT(table); i++)
+        free(hints->texts[i]);
+    free(hints->texts);
 }

@@ -54,7 +54,7 @@ static void destroy(weft_win *win, bool ended_well)
     wf_segments_of(win)->unmap(&win->host.segment);
     wf_target_table_free(win->targets);
     free(win->unflushed.cause);
-    free(win->hints.texts);
+    wf_hints_drop(&win->hints);
     free(win->locks);
     free(win->atomics);
     free(win->counters);

@@ -26,7 +26,7 @@ struct wf_hints {
     uint32_t costs_number; /* among the worker's, for the planner's memory */
     int64_t kinds;         /* of memory that buffers are asserted to be in; 0 for any */
     char kinds_text[WF_KINDS_TEXT]; /* MPI wants it back as it was given */
-    char *texts;                    /* what weft_win_hint() returns */
+    char **texts;                   /* what weft_win_hint() returns */
 };
 
 int wf_hints_parse(const struct wf_settings *settings, const char *const *list,
@@ -34,5 +34,8 @@ int wf_hints_parse(const struct wf_settings *settings, const char *const *list,
 
 /* With the worker's lock. Gives each cost that was left to Weft its value. */
 void wf_hints_settle(weft_win *win);
+
+/* Without the lock, as the window is destroyed. */
+void wf_hints_drop(struct wf_hints *hints);
 
 #endif
