@@ -243,22 +243,23 @@ static int get_ready(const struct wf_meeting *meeting, const struct request *req
 static int finish(struct wf_meeting *meeting, const struct request *request, weft_win *win,
                   int own_error)
 {
+    const int placed = wf_place(meeting, win, own_error);
     uint64_t entries[WF_COLUMNS] = {0};
     bool agreed;
     int error;
 
-    if (!(own_error = wf_place(meeting, win, own_error)))
-        own_error = get_ready(meeting, request, win, entries);
+    if (!own_error)
+        own_error = placed ? placed : get_ready(meeting, request, win, entries);
     error = wf_confirm(meeting, own_error ? NULL : win, 0, entries, NULL, &agreed);
     return error || agreed ? error : wf_agree(meeting, own_error);
 }
 
 static int hold_meeting(struct wf_meeting *meeting, const struct request *request, weft_win **made)
 {
-    int error = prepare(meeting, request, made);
+    const int own_error = prepare(meeting, request, made);
+    int error = introduce(meeting, *made, own_error);
 
-    if ((error = introduce(meeting, *made, error)) ||
-        (error = wf_negotiate_schemes(meeting, *made)) ||
+    if (error || (error = own_error) || (error = wf_negotiate_schemes(meeting, *made)) ||
         (error = finish(meeting, request, *made, WEFT_OK)) ||
         (wf_spares_target_cpu(*made) && (error = wf_equip_for_idle_targets(meeting, *made))))
         return error;
@@ -319,7 +320,7 @@ static int create_from_roster(struct wf_meeting *meeting, const struct request *
     struct wf_spare spare = roster->spare, offer = {0};
     uint64_t entries[WF_COLUMNS] = {0};
     bool agreed;
-    int error = prepare(meeting, request, made);
+    int placed, error = prepare(meeting, request, made);
 
     if (!error && !follow_roster(roster, *made))
         error = WEFT_ERR_HINT;
@@ -327,9 +328,9 @@ static int create_from_roster(struct wf_meeting *meeting, const struct request *
     meeting->context = roster->group->context;
     meeting->group = roster->group;
     meeting->id = ++roster->latest_id;
-    error = spare.window ? wf_place_in_spare(meeting, *made, error, &spare)
-                         : wf_place(meeting, *made, error);
-    if (!error && !(error = get_ready(meeting, request, *made, entries)))
+    placed = spare.window ? wf_place_in_spare(meeting, *made, error, &spare)
+                          : wf_place(meeting, *made, error);
+    if (!error && !(error = placed) && !(error = get_ready(meeting, request, *made, entries)))
         offer = take_retired(*made);
     error = wf_confirm(meeting, error ? NULL : *made, error ? 0 : kind_of(*made), entries, &offer,
                        &agreed);
