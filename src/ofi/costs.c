@@ -1,4 +1,4 @@
-/* docs/planner.md gives the source of each figure, and says which are only estimates. */
+/* weft-costs(5) gives the source of each figure, and says which are only estimates. */
 #include "ofi/costs.h"
 
 #include "base/settings.h"
