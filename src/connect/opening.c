@@ -32,9 +32,9 @@ static int64_t redial_pause(const struct wf_connections *all,
                             const struct wf_connection *connection)
 {
     const uint64_t pause = (uint64_t)REDIAL_NS << connection->redials;
-    const uint64_t seed[] = {all->id, connection->dials};
+    const uint64_t spread = (all->id + connection->dials) * UINT64_C(0x9e3779b97f4a7c15) >> 16;
 
-    return (int64_t)(pause + wf_hash(WF_HASH_SEED, seed, sizeof seed) % pause);
+    return (int64_t)(pause + spread % pause);
 }
 
 static void dial(struct wf_connections *all, struct wf_connection *connection)

@@ -10,7 +10,7 @@ static int count_sockets(void)
     int count = 0;
 
     for (int file = 0; file < 1024; file++) {
-        struct sockaddr_storage peer;
+        struct sockaddr_storage peer = {0};
 
         count += !getpeername(file, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) &&
                  peer.ss_family != AF_UNIX;
