@@ -5,7 +5,7 @@ dist_man_MANS += docs/man/weft.7 docs/man/weft_accumulate.3 docs/man/weft_counte
 	docs/man/weft_init.3 docs/man/weft_on_gpu.3 docs/man/weft_put_notify.3 \
 	docs/man/weft_put.3 docs/man/weft_rput.3 docs/man/weft_team_world.3 \
 	docs/man/weft_win_create.3 docs/man/weft_win_fence.3 docs/man/weft_win_lock.3 \
-	docs/man/weft-costs.5
+	docs/man/weft-costs.5 docs/man/weft-providers.7
 
 # Each call that a page names gets a link to it.
 EACH_MAN3_LINK = (cd $(srcdir) && docs/man/names $$(printf '%s\n' $(dist_man_MANS) | grep '\.3$$')) | \
