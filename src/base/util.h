@@ -71,6 +71,13 @@ WF_INLINE void wf_move(void *to, const void *from, size_t bytes)
         __builtin_memmove(to, from, bytes);
 }
 
+/* Of a transfer in fragments of `size` bytes. A short tail joins the last, if a buffer holds both.
+ */
+static inline int64_t wf_next_fragment(int64_t left, int64_t size, int64_t room)
+{
+    return left - size <= size / 3 && left <= room ? left : size;
+}
+
 #define WF_MILLISECOND INT64_C(1000000)
 #define WF_SECOND INT64_C(1000000000)
 

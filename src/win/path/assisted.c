@@ -159,28 +159,14 @@ static int pause_between_fragments(struct sending *sending)
                : wf_layout_slot(peer, access->remote.type, slot);
 }
 
-static int64_t fragment_size(const struct wf_access *access, int64_t total)
-{
-    const struct wf_costs *costs = &access->win->hints.costs;
-    const int64_t element = wf_facts(access->remote.type)->element_size;
-    int64_t chunk = access->peer->chunk_max;
-
-    if (wf_by_rings(access->peer))
-        return wf_fragment_size(total, chunk, element);
-    chunk = wf_min(chunk, costs->chunk);
-    if (!costs->cpu_drives_wire || total <= chunk)
-        return wf_fragment_size(total, chunk, element);
-    /* A socket's packet holds half a chunk, and even fragments would leave many nearly empty. */
-    if (total - chunk <= chunk / 2)
-        chunk /= 2;
-    return chunk - chunk % element;
-}
-
 int wf_path_assisted(struct wf_access *access, struct wf_part part)
 {
     struct wf_peer *peer = access->peer;
     const int64_t total = part.end - part.position;
-    const int64_t size = fragment_size(access, total);
+    const int64_t element = wf_facts(access->remote.type)->element_size;
+    const int64_t size = wf_by_rings(peer)
+                             ? wf_fragment_size(total, peer->chunk_max, element)
+                             : wf_fabric_fragment_size(access, total, peer->chunk_max, element);
     struct sending sending = {.access = access};
     int error = WEFT_OK;
 
@@ -188,9 +174,13 @@ int wf_path_assisted(struct wf_access *access, struct wf_part part)
         error = wf_layout_slot(peer, access->remote.type, &sending.head.record.slot);
     if (!error && access->result.type)
         error = expect_result(&sending);
-    for (int64_t position = part.position; !error; position += size) {
-        error = write_fragment(&sending, position, wf_min(size, part.end - position));
-        if (error || access->verb == WF_GET || position + size >= part.end)
+    while (!error) {
+        const int64_t bytes = access->verb == WF_GET ? size
+                                                     : wf_next_fragment(part.end - part.position,
+                                                                        size, peer->chunk_max);
+
+        error = write_fragment(&sending, part.position, bytes);
+        if (error || access->verb == WF_GET || (part.position += bytes) == part.end)
             break;
         error = pause_between_fragments(&sending);
     }

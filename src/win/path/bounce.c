@@ -188,8 +188,8 @@ static int read_with_holes(struct wf_access *access, struct wf_part *part)
 
 int wf_path_bounce(struct wf_access *access, struct wf_part part, bool read_holes)
 {
-    const int64_t size =
-        wf_fragment_size(part.end - part.position, access->win->hints.costs.chunk, 1);
+    const int64_t room = wf_traits_of(access)->chunk_max;
+    const int64_t size = wf_fabric_fragment_size(access, part.end - part.position, room, 1);
     int error = wf_post_begin(access);
 
     access->path = WF_PATH_BOUNCE;
@@ -201,7 +201,7 @@ int wf_path_bounce(struct wf_access *access, struct wf_part part, bool read_hole
         if (read_holes) {
             error = read_with_holes(access, &next);
         } else {
-            next.end = wf_min(part.end, part.position + size);
+            next.end = part.position + wf_next_fragment(part.end - part.position, size, room);
             error = move_packed(access, next, next.end == part.end);
         }
         part.position = next.end;

@@ -86,6 +86,20 @@ static inline int64_t wf_fragment_size(int64_t bytes, int64_t chunk, int64_t ele
     return ((bytes - 1) / fragments / unit + 1) * unit;
 }
 
+/* A socket's packet holds half a chunk, and even fragments would leave many nearly empty. */
+static inline int64_t wf_fabric_fragment_size(const struct wf_access *access, int64_t bytes,
+                                              int64_t room, int64_t element)
+{
+    const struct wf_costs *costs = &access->win->hints.costs;
+    int64_t chunk = wf_min(room, costs->chunk);
+
+    if (!costs->cpu_drives_wire || bytes <= chunk)
+        return wf_fragment_size(bytes, chunk, element);
+    if (bytes - chunk <= chunk / 2)
+        chunk /= 2;
+    return chunk - chunk % element;
+}
+
 /* Contiguous sides may overlap, as when a rank puts from its window into itself. */
 static inline void wf_copy_mapped(const struct wf_view *to, const struct wf_view *from,
                                   int64_t bytes)

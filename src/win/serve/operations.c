@@ -169,7 +169,8 @@ static int update(const struct served *s, unsigned basic, const char *data)
 static int pump_load(struct wf_peer *peer, struct wf_stream *stream)
 {
     struct served *s = &WF_CONTAINER(stream, struct load, stream)->served;
-    const int64_t left = s->span.bytes - s->position, bytes = wf_min(s->bytes, left);
+    const int64_t left = s->span.bytes - s->position,
+                  bytes = wf_next_fragment(left, s->bytes, peer->chunk_max);
     const bool attached = s->win->flavor != WF_FLAVOR_DYNAMIC || !locate(s, bytes);
     void *reply = wf_link_reserve(peer, attached ? sizeof(struct wf_short) + (size_t)bytes
                                                  : sizeof(struct wf_long));
