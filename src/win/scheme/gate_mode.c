@@ -111,7 +111,11 @@ static struct node report(struct node parent, struct node child)
     return parent;
 }
 
-/* A child that can inherit may have no waiter left, and others would wait behind its claim. */
+/*
+ * The copy of the child may be old, and others would wait for ever behind a claim with no waiter.
+ * If its waiter has been let in since, the caller is inside that child, and so keeps it inside the
+ * parent, whose phase is then newer than the copy's. So a copy that can inherit makes no claim.
+ */
 static struct node report_and_claim(struct node parent, struct node child, enum wf_mode mode)
 {
     parent = report(parent, child);
