@@ -49,7 +49,8 @@ void wf_link_refuse(struct wf_peer *peer, int error)
     if (!peer->error)
         wf_warn("refusing rank %d of the job: %s", peer->contact->world_rank, weft_last_error());
     wf_peer_fail(peer, error, weft_last_error());
-    wf_link_pong(peer);
+    if (peer->port)
+        wf_link_pong(peer);
 }
 
 /* Returns false if the records past *done must be tried again later. */
@@ -160,6 +161,25 @@ static void take_refusal(struct wf_peer *peer, int error)
                  weft_last_error());
 }
 
+/*
+ * A notice that nobody waits for may come after the last window that had its sender. It is dropped
+ * but counted, or that rank's messages for a later window would wait behind it for ever.
+ */
+static void skip_records(struct wf_worker *worker, const struct wf_header *header)
+{
+    struct wf_contact *contact;
+    struct wf_peer *peer;
+
+    /* A rank that has had no answer has only its first credits. */
+    if (!header->sender || header->sequence > WF_FIRST_CREDITS ||
+        wf_contact_add(worker, header->sender, &contact))
+        return;
+    contact->users--;
+    peer = wf_peer_at(worker, contact->index);
+    if (!peer->error && header->sequence > peer->in.received)
+        take_records(peer, header->sequence, "", 0);
+}
+
 void wf_link_receive(struct wf_worker *worker, const void *message, size_t length)
 {
     struct wf_header header;
@@ -172,12 +192,16 @@ void wf_link_receive(struct wf_worker *worker, const void *message, size_t lengt
         return;
     }
     memcpy(&header, message, sizeof header);
-    contact = wf_map_find(&worker->contacts, header.sender);
     /* Ids are random and only ever told to ranks of a window, so this drops other jobs' traffic. */
-    if (header.receiver != (uint32_t)worker->id ||
-        (WF_UNLIKELY(!contact || !contact->port) &&
-         !(contact = worker->handlers->identify(worker, header.sender))))
+    if (header.receiver != (uint32_t)worker->id)
         return;
+    contact = wf_map_find(&worker->contacts, header.sender);
+    if (WF_UNLIKELY(!contact || !contact->port) &&
+        !(contact = worker->handlers->identify(worker, header.sender))) {
+        if (length > sizeof header)
+            skip_records(worker, &header);
+        return;
+    }
     peer = wf_peer_at(worker, contact->index);
     peer->health.heard = peer->health.connected = true;
     if (WF_UNLIKELY(header.flags & WF_HEADER_GOODBYE))

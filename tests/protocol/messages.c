@@ -438,6 +438,27 @@ static void messages_are_applied_in_order_and_once(void **state)
     assert_int_equal(target->answer.applied, 2);
 }
 
+/* Its first two messages come, out of order, while no window has it. */
+static void late_notices_hold_up_no_later_window(void **state)
+{
+    struct wf_worker *worker = target->peer->worker;
+    struct wf_contact *contact;
+
+    (void)state;
+    message.header.sender ^= 1;
+    for (uint32_t sequence = 2; sequence; sequence--) {
+        message.header.sequence = sequence;
+        add_short(INTS(SHORT_STORE, 8), 0);
+        send_message();
+    }
+    assert_int_equal(target->answers, 0);
+    assert_int_equal(wf_contact_add(worker, message.header.sender, &contact), WEFT_OK);
+    wf_contact_route(contact, target->peer->port, 0, target->peer->chunk_max, true);
+    message.header.sequence = 3;
+    add_short(INTS(SHORT_STORE, 1), 8);
+    is_applied(1);
+}
+
 static void other_jobs_are_ignored(void **state)
 {
     (void)state;
@@ -484,6 +505,7 @@ int main(int argc, char **argv)
         TEST(nothing_with_a_result_comes_ahead_of_a_post),
         TEST(broken_framing),
         TEST(messages_are_applied_in_order_and_once),
+        TEST(late_notices_hold_up_no_later_window),
         TEST(other_jobs_are_ignored),
     };
 
