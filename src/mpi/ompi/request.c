@@ -15,16 +15,17 @@ static void complete(int result, void *context)
 {
     ompi_request_t *request = context;
 
-    if (result != WEFT_OK) {
+    /* A threshold has outlived its window, whose handle another thread may have freed by now. */
+    if (result == WEFT_ERR_WIN) {
+        request->req_type = OMPI_REQUEST_COLL;
+        request->req_mpi_object.comm = MPI_COMM_SELF;
+        request->req_status.MPI_ERROR = wf_mpi_class(result);
+        wf_mpi_explain(request->req_mpi_object.comm->error_handler);
+    } else if (result != WEFT_OK) {
         const ompi_win_t *handle = request->req_mpi_object.win;
 
         request->req_status.MPI_ERROR = wf_mpi_class_on(handle->w_flavor, result);
         wf_mpi_explain(handle->error_handler);
-    }
-    /* A threshold has outlived its window, so the error needs another object's handler. */
-    if (result == WEFT_ERR_WIN) {
-        request->req_type = OMPI_REQUEST_COLL;
-        request->req_mpi_object.comm = MPI_COMM_SELF;
     }
     ompi_request_complete(request, true);
 }
