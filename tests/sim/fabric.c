@@ -406,6 +406,7 @@ int fabric_open(const struct wf_fabric_request *request, struct wf_receiver *rec
     wf_list_init(&port->unheard);
     wf_list_init(&port->packets);
     wf_list_init(&port->notices);
+    wf_list_init(&port->requests);
     port->receives =
         wf_receive_demand(nic->receives, request->job_size, (size_t)nic->traits.chunk_max,
                           nic->reports_ends ? setup.settings.buffer_memory : 0);

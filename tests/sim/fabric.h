@@ -21,10 +21,11 @@ void fabric_note_death(const struct rank *rank);
 /* A peer's address and name are the address of its port. */
 struct port {
     struct endpoint endpoint;
-    struct wf_list work;    /* arrivals and completions, for the next poll */
-    struct wf_list unheard; /* messages that have found no receive */
-    struct wf_list packets; /* its own, until they have completed */
-    struct wf_list notices; /* of connections */
+    struct wf_list work;     /* arrivals and completions, for the next poll */
+    struct wf_list unheard;  /* messages that have found no receive */
+    struct wf_list packets;  /* its own, until they have completed */
+    struct wf_list notices;  /* of connections */
+    struct wf_list requests; /* taken from those, and not yet answered */
     struct wf_connections connections;
     struct wf_map paths;
     struct wf_receive_demand receives;

@@ -119,6 +119,7 @@ static int dial(struct wf_connections *all, struct wf_connection *connection,
 static void reject(struct wf_connections *all, void *request, bool for_now)
 {
     (void)all;
+    wf_list_remove(&((struct notice *)request)->link);
     turn_down(request, for_now ? EALREADY : ECONNREFUSED);
 }
 
@@ -126,13 +127,15 @@ static int accept_request(struct wf_connections *all, struct wf_connection *conn
                           void *request)
 {
     struct path *path = path_of(connection);
+    struct notice *notice = request;
 
     if (!open_end(path)) {
         reject(all, request, false);
         return ENOMEM;
     }
-    path->far_end = ((struct notice *)request)->from_end;
-    free(request);
+    path->far_end = notice->from_end;
+    wf_list_remove(&notice->link);
+    free(notice);
     notify((struct notice){
         .kind = ACCEPTANCE, .path = path, .from_end = path->end, .to_end = path->far_end});
     return 0;
@@ -208,6 +211,7 @@ static void take(struct port *port, struct notice *notice)
     if (notice->kind == REQUEST) {
         port->dials--;
         if (path->to != port) {
+            wf_list_append(&port->requests, &notice->link);
             wf_connection_requested(&port->connections, &path->connection, notice,
                                     notice->greeting);
             return;
@@ -240,15 +244,15 @@ int handshakes_poll(struct port *port)
     return steps + (port->connections.has_work ? wf_connections_advance(&port->connections) : 0);
 }
 
+/* As a kernel does, this also refuses the request that a rank was accepting as it died. */
 void handshakes_end(struct port *port)
 {
-    for (struct wf_list *link; (link = wf_list_take(&port->notices));)
+    for (struct wf_list *link;
+         (link = wf_list_take(&port->notices)) || (link = wf_list_take(&port->requests));)
         turn_down(WF_CONTAINER(link, struct notice, link), ECONNREFUSED);
     for (size_t i = 0; i < port->paths.room; i++) {
         struct path *path = port->paths.entries[i].value;
 
-        if (path && path->connection.request)
-            turn_down(path->connection.request, ECONNREFUSED);
         if (path && path->end)
             close_end(path);
     }
