@@ -23,7 +23,9 @@ static void check_on_notifiers(weft_win *win, struct wf_wait *wait, const weft_r
     int error;
 
     tell(win, wait, request->counter, request->least);
-    if (!(error = wf_check_anyone(win, wait)))
+    /* While another thread frees the window, ranks that are done with that may end in good order.
+     */
+    if (win->barrier.is_last || !(error = wf_check_anyone(win, wait)))
         return;
     wf_thresholds_settle(win->counters);
     wf_thresholds_fail(win->counters, error, weft_last_error());

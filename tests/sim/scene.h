@@ -81,6 +81,7 @@ void play_no_third_rank(struct scene *scene);
 void play_death_in_line(struct scene *scene);
 void play_death(struct scene *scene);
 void play_lone_waiter(struct scene *scene);
+void play_early_leavers(struct scene *scene);
 
 /* seed.c. Draws a job, its faults and its scenes, and runs it. */
 void run_seed(uint64_t seed);

@@ -103,10 +103,11 @@ static void draw_scene(struct scene *scene, bool is_last)
         {.name = "death in line", .play = play_death_in_line},
         {.name = "death", .play = play_death},
         {.name = "lone waiter", .play = play_lone_waiter},
+        {.name = "early leavers", .play = play_early_leavers},
     };
     const char **hint = scene->hints;
 
-    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 7 : 4 * !is_last))];
+    *scene = kinds[draw(COUNT(kinds) - (setup.faults.death_after ? 8 : 5 * !is_last))];
     scene->seed = draw_bits();
     scene->flavor = (enum flavor)draw(setup.per_host >= setup.ranks ? FLAVORS : SHARED);
     scene->length = draw(2) ? 1 : draw_scale(draw(8) ? 64 : 1024);
