@@ -52,7 +52,7 @@ struct wf_connection {
     int failure;                           /* an errno, once it is broken */
     uint32_t closings, dials, dials_heard; /* These tell a late request from a new one. */
     struct wf_list link;                   /* among those in its state */
-    int64_t since, first_dial, due;
+    int64_t since, due;
     void *request; /* the transport's, while it is held */
 };
 

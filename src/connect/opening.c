@@ -11,17 +11,14 @@ enum {
     MOST_REDIALS = 5, /* The kernel's own repetition, after 4.3 s, then comes as soon. */
 };
 
-/* A request to a stopped peer times out, so timeouts are retried until WEFT_TIMEOUT. */
+/* A request times out if its peer is stopped or does not poll. Only link can judge that silence. */
 void wf_connection_dial_failed(struct wf_connections *all, struct wf_connection *connection,
                                int code)
 {
-    const int64_t timeout = all->settings->timeout;
-
     /* The peer's own request is on its way. */
     if (code == EALREADY)
         wf_connection_start_over(all, connection, (int64_t)RETRY_NS << MOST_REFUSALS);
-    else if (code == ETIMEDOUT ? timeout && all->now() - connection->first_dial > timeout
-                               : ++connection->refusals == MOST_REFUSALS)
+    else if (code != ETIMEDOUT && ++connection->refusals == MOST_REFUSALS)
         wf_connection_break(all, connection, code);
     else
         wf_connection_start_over(all, connection, (int64_t)RETRY_NS << connection->refusals);
@@ -64,8 +61,6 @@ void wf_connection_admit(struct wf_connections *all, struct wf_connection *conne
         return;
     }
     wf_connection_move(all, connection, WF_CONNECTION_DIALLING);
-    if (!connection->first_dial)
-        connection->first_dial = connection->since;
     dial(all, connection);
 }
 
@@ -143,7 +138,6 @@ void wf_connection_opened(struct wf_connections *all, struct wf_connection *conn
     if (connection->state != WF_CONNECTION_DIALLING && connection->state != WF_CONNECTION_ACCEPTING)
         return;
     connection->refusals = connection->redials = 0;
-    connection->first_dial = 0;
     connection->is_used = true;
     wf_connection_move(all, connection,
                        connection->is_asked ? WF_CONNECTION_DRAINING : WF_CONNECTION_OPEN);

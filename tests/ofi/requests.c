@@ -10,9 +10,21 @@
 
 enum fate { UNDECIDED, ACCEPTED, REJECTED };
 
-static struct wf_settings settings = {.connections = WF_AUTO};
+static struct wf_settings settings = {.connections = WF_AUTO, .timeout = WF_SECOND};
 static struct wf_connections all;
 static struct wf_connection connection;
+static int64_t now = 1;
+
+static int64_t read_clock(void)
+{
+    return now;
+}
+
+static int dial(struct wf_connections *table, struct wf_connection *to, struct wf_greeting greeting)
+{
+    (void)table, (void)to, (void)greeting;
+    return 0;
+}
 
 static int accept_request(struct wf_connections *table, struct wf_connection *to, void *request)
 {
@@ -43,13 +55,15 @@ static int say(struct wf_connections *table, struct wf_connection *to,
 
 static void open_table(struct wf_fabric_request request, struct wf_connection_limits limits)
 {
-    static const struct wf_connection_ops ops = {.accept = accept_request,
+    static const struct wf_connection_ops ops = {.dial = dial,
+                                                 .accept = accept_request,
                                                  .reject = reject,
                                                  .start = do_nothing,
                                                  .say = say,
-                                                 .hang_up = do_nothing};
+                                                 .hang_up = do_nothing,
+                                                 .fail = do_nothing};
 
-    all = (struct wf_connections){.ops = &ops, .settings = &settings, .now = wf_now, .id = 1};
+    all = (struct wf_connections){.ops = &ops, .settings = &settings, .now = read_clock, .id = 1};
     connection = (struct wf_connection){.id = 2};
     wf_connections_init(&all, &request, limits);
 }
@@ -89,6 +103,20 @@ static void a_request_from_before_a_closing_is_rejected(void **state)
     assert_int_equal(request(1, 3), ACCEPTED);
 }
 
+/* The peer may compute with no helper thread, or this rank may have been stopped itself. */
+static void a_dial_that_times_out_is_no_death(void **state)
+{
+    (void)state;
+    open_table((struct wf_fabric_request){0}, (struct wf_connection_limits){0});
+    assert_int_equal(wf_connection_post(&all, &connection), 0);
+    for (int dials = 0; dials < 20; dials++) {
+        assert_int_equal(connection.state, WF_CONNECTION_DIALLING);
+        wf_connection_ended(&all, &connection, ETIMEDOUT);
+        now += settings.timeout;
+        wf_connections_advance(&all);
+    }
+}
+
 static void the_budget_leaves_half_to_the_mpi(void **state)
 {
     const struct wf_fabric_request full_host = {.host_size = 128};
@@ -109,6 +137,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_overtaken_request_replaces_nothing),
         cmocka_unit_test(a_request_from_before_a_closing_is_rejected),
+        cmocka_unit_test(a_dial_that_times_out_is_no_death),
         cmocka_unit_test(the_budget_leaves_half_to_the_mpi),
     };
 
