@@ -151,7 +151,7 @@ int weft_win_free(weft_win *win)
     if (win->counters)
         wf_thresholds_settle(win->counters);
     end_thresholds(win);
-    error = wf_call_end(win, error ? error : wf_window_take_fault(win));
+    error = wf_call_end(win, wf_window_take_fault(win, error));
     if (win->locks && win->locks->annex)
         wf_window_destroy(win->locks->annex);
     if (win->counters)

@@ -128,16 +128,18 @@ void wf_window_fault(weft_win *win, int error, const char *cause)
     win->unflushed.cause = strdup(cause);
 }
 
-int wf_window_report_fault(weft_win *win)
+int wf_window_report_fault(weft_win *win, int error)
 {
-    const int error = win->unflushed.fault;
+    const int fault = win->unflushed.fault;
+    const char *cause = win->unflushed.cause ? win->unflushed.cause : weft_strerror(fault);
 
-    wf_error_set("an earlier operation failed: %s",
-                 win->unflushed.cause ? win->unflushed.cause : weft_strerror(error));
+    if (error)
+        return wf_fail(error, "an earlier operation failed: %s; then %s", cause, weft_last_error());
+    wf_error_set("an earlier operation failed: %s", cause);
     free(win->unflushed.cause);
     win->unflushed.cause = NULL;
     win->unflushed.fault = WEFT_OK;
-    return error;
+    return fault;
 }
 
 void wf_window_quiesce(weft_win *win)

@@ -344,11 +344,12 @@ void wf_window_describe(const weft_win *win, char *text, size_t room);
 
 /* Keeps the first such error for wf_window_take_fault(). */
 void wf_window_fault(weft_win *win, int error, const char *cause);
-int wf_window_report_fault(weft_win *win);
+int wf_window_report_fault(weft_win *win, int error);
 
-static inline int wf_window_take_fault(weft_win *win)
+/* Ends a call whose own result is `error`. A fault may be its cause, so the text gives both. */
+static inline int wf_window_take_fault(weft_win *win, int error)
 {
-    return WF_UNLIKELY(win->unflushed.fault) ? wf_window_report_fault(win) : WEFT_OK;
+    return WF_UNLIKELY(win->unflushed.fault) ? wf_window_report_fault(win, error) : error;
 }
 
 /* Waits until no handler uses this rank's memory outside the lock. */

@@ -85,7 +85,7 @@ static int fence(weft_win *win, int asserts)
         wf_epoch_set(win, WF_EPOCH_NONE, 0);
     else
         wf_epoch_set(win, WF_EPOCH_FENCE, WF_AWAITED);
-    return error ? error : wf_window_take_fault(win);
+    return wf_window_take_fault(win, error);
 }
 
 int weft_win_fence(weft_win *win, int asserts)

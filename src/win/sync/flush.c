@@ -120,7 +120,7 @@ int wf_flush_listed(weft_win *win, enum wf_flush depth)
 {
     int error = wf_deliver_listed(win, depth);
 
-    return error ? error : wf_window_take_fault(win);
+    return wf_window_take_fault(win, error);
 }
 
 int wf_tick_progress(weft_win *win)
@@ -167,7 +167,7 @@ static WF_NOINLINE int flush_one(weft_win *win, int rank, enum wf_flush depth)
         error = wf_fail(WEFT_ERR_SYNC, "cannot flush rank %d outside a lock's epoch", rank);
     else
         error = wf_flush(win, target, depth);
-    error = wf_call_end(win, error ? error : wf_window_take_fault(win));
+    error = wf_call_end(win, wf_window_take_fault(win, error));
     return error ? error : order_memory(win, depth);
 }
 

@@ -71,7 +71,7 @@ static WF_NOINLINE int flush_and_release(weft_win *win, struct wf_target *target
     wf_full_fence();
     if (wf_state(target) & WF_HELD)
         result = win->locks->ops->release(win, target, unconfirmed);
-    return error ? error : result ? result : wf_window_take_fault(win);
+    return wf_window_take_fault(win, error ? error : result);
 }
 
 int weft_win_unlock(weft_win *win, int rank)
