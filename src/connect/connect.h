@@ -95,7 +95,7 @@ struct wf_connection_limits {
     int backlog;
 };
 
-/* A member of the transport's endpoint, which fills in the first five. */
+/* A member of the transport's endpoint, which fills in `ops` to `id`. */
 struct wf_connections {
     const struct wf_connection_ops *ops;
     const struct wf_endpoint *endpoint;

@@ -124,7 +124,7 @@ int wf_team_allreduce_max(const weft_team *team, int64_t *values, size_t count);
 int wf_team_share(const weft_team *team, const void *mine, size_t bytes, bool node_only,
                   weft_team_take *take, void *state);
 
-/* roster.c. These two are local. */
+/* roster.c. Neither call involves another rank. */
 void wf_roster_keep(weft_team *team, struct wf_group *group, uint64_t latest_id);
 void wf_roster_forget(weft_team *team);
 

@@ -55,7 +55,7 @@ struct wf_spot {
     size_t offset;
 };
 
-/* These two give the old value. */
+/* An addition and a compare-and-swap. Each stores what the word held in `old`. */
 int wf_spot_add(weft_win *win, struct wf_spot spot, uint64_t operand, uint64_t *old);
 int wf_spot_swap(weft_win *win, struct wf_spot spot, uint64_t expected, uint64_t value,
                  uint64_t *old);

@@ -58,7 +58,7 @@ static inline void wf_update_end(struct wf_control *control, _Atomic uint64_t *h
     wf_range_release(&control->updates, holding);
 }
 
-/* Whether that is one element, which each operation stores in one piece if it is aligned. */
+/* Whether `bytes` is one number of that type, which is stored in one piece if it is aligned. */
 WF_INLINE bool wf_is_word(unsigned basic, uint64_t bytes)
 {
     return bytes == 8 ? basic == WEFT_BASIC_INT64 || basic == WEFT_BASIC_DOUBLE ||
