@@ -73,8 +73,14 @@ struct wf_buffer {
  */
 struct wf_completion {
     void (*done)(struct wf_completion *completion, int error, const char *cause);
-    bool abandoned; /* nobody waits any more, so a late result is not copied out */
+    bool abandoned; /* Nobody waits any more, so the caller's memory should be left alone. */
+    const struct wf_completion *whole; /* that this is a part of, or null */
 };
+
+static inline bool wf_is_abandoned(const struct wf_completion *completion)
+{
+    return completion && (completion->whole ? completion->whole : completion)->abandoned;
+}
 
 /*
  * How an endpoint reaches its owner. While one of these or a completion runs, any thread may make

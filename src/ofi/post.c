@@ -88,7 +88,7 @@ static void finish(struct wf_ofi *ofi, struct wf_post *post, int error, const ch
     struct wf_buffer *message = post->message;
     bool is_send = post->is_send;
 
-    if (post->copies_out && !error && !completion->abandoned)
+    if (post->copies_out && !error && !wf_is_abandoned(completion))
         copy_out(post);
     wf_post_return(ofi, post);
     if (message)

@@ -62,8 +62,11 @@ static void drain(struct wf_ofi *ofi, struct wf_tx_queue *tx)
 
     while (tx->first && tx->fid) {
         struct wf_post *post = tx->first;
-        ssize_t result =
-            issue(ofi, tx, post, post->next && (batch || post->may_be_unsignaled) ? FI_MORE : 0);
+        const uint64_t more = post->next && (batch || post->may_be_unsignaled) ? FI_MORE : 0;
+        /* A post may have waited for its connection until its caller gave up on the peer. */
+        const ssize_t result = ofi->connections && wf_is_abandoned(post->completion)
+                                   ? -FI_ECANCELED
+                                   : issue(ofi, tx, post, more);
 
         if (result == -FI_EAGAIN)
             break;

@@ -3,7 +3,7 @@ TESTS += tests/ofi/loading tests/ofi/signals tests/ofi/variables.test
 tests_ofi_loading_LDADD = libweft_core.la
 tests_ofi_signals_LDADD = libweft_core.la
 
-check_PROGRAMS += tests/ofi/budget tests/ofi/route
+check_PROGRAMS += tests/ofi/budget tests/ofi/given_up tests/ofi/route
 TESTS += tests/ofi/budget.test tests/ofi/route.test
 
 if HAVE_CMOCKA

@@ -77,7 +77,9 @@ static int pin(struct wf_access *access, const struct iovec *list, size_t count,
 
     if (!pins)
         return WF_UNREGISTERED;
-    *pins = (struct pins){{.done = pinned_post_done}, access->pending, .holds = 1};
+    *pins = (struct pins){{.done = pinned_post_done, .whole = &access->pending->completion},
+                          access->pending,
+                          .holds = 1};
     call = wf_step_out(worker);
     result = register_list(access, list, count, pins, descriptors);
     wf_enter(worker, call);
