@@ -43,7 +43,7 @@ static unsigned bits_for(uint64_t number)
 static size_t control_stride(const weft_win *win)
 {
     if (win->annex_of && !win->host.is_alone)
-        return offsetof(struct wf_control, updates);
+        return offsetof(struct wf_control, mode);
     return wf_align_up(offsetof(struct wf_control, neighbours) +
                            (size_t)win->host.ranks.count * sizeof(struct wf_neighbour),
                        2 * WF_CACHE_LINE);

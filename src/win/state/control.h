@@ -43,12 +43,14 @@ struct wf_control {
     atomic_uint peeks;         /* update.h has its phases. */
     _Atomic uint64_t detaches; /* of regions that others knew of */
 
-    struct wf_range_lock updates;
+    alignas(WF_CACHE_LINE) struct wf_mode_words mode;
 
+    /* Others write this line, so it lies beyond the prefetcher's reach from the `neighbours`. */
     alignas(WF_CACHE_LINE) struct wf_rwlock lock;
     atomic_int far_waiters; /* ranks elsewhere, for which the owner is waiting on the lock */
     atomic_int leases;      /* ranks elsewhere that may be keeping it between their epochs */
-    alignas(WF_CACHE_LINE) struct wf_mode_words mode;
+
+    struct wf_range_lock updates;
 
     alignas(WF_CACHE_LINE) _Atomic uint32_t signals[WF_SIGNAL_COMPLETE + 1]; /* counts */
     struct wf_neighbour neighbours[];
