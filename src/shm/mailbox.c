@@ -453,23 +453,34 @@ static bool is_asleep(struct wf_endpoint *endpoint, uint64_t peer)
     return other->known_polls - before < ACTIVE_POLLS;
 }
 
-/* Ranks that borrow in the same moment may each take the last one. */
-static bool borrow(struct wf_endpoint *endpoint, int64_t count, int64_t each)
+/* The host's mailboxes, this one among them, each add `each` connections to the pool. */
+static int64_t left_in_pool(const struct mailbox *own, int64_t each)
 {
-    const struct mailbox *own = mailbox_of(endpoint);
-    const int64_t more = count - atomic_load(&shared(&own->segment)->borrowed);
     int64_t left = 0;
 
-    for (size_t i = 0; more > 0 && i < own->others.room; i++) {
+    for (size_t i = 0; i < own->others.room; i++) {
         const struct other *other = own->others.entries[i].value;
 
         if (other)
             left += each - atomic_load(&shared(&other->segment)->borrowed);
     }
-    if (more > left)
+    return left;
+}
+
+/* A rank counts again once its claim shows, so no two can keep the last connection. */
+static bool borrow(struct wf_endpoint *endpoint, int64_t count, int64_t each)
+{
+    const struct mailbox *own = mailbox_of(endpoint);
+    _Atomic int64_t *borrowed = &shared(&own->segment)->borrowed;
+    const int64_t before = atomic_load(borrowed);
+
+    if (count > before && count - before > left_in_pool(own, each))
         return false;
-    atomic_store(&shared(&own->segment)->borrowed, count);
-    return true;
+    atomic_store(borrowed, count);
+    if (count <= before || left_in_pool(own, each) >= 0)
+        return true;
+    atomic_store(borrowed, before);
+    return false;
 }
 
 static uint64_t own_name(const struct wf_endpoint *endpoint)
