@@ -21,6 +21,7 @@ enum {
     MOST_CLOSING = 32,
     MOST_ADMITTED = 16, /* in a poll, since each takes long and messages wait meanwhile */
     FURTHER_WORKERS_PART = 16,
+    LOOPBACK_ENDS = 2, /* A connection to the endpoint itself never closes, and is not counted. */
 };
 
 void wf_budget_init(struct wf_connections *all, const struct wf_fabric_request *request,
@@ -36,6 +37,7 @@ void wf_budget_init(struct wf_connections *all, const struct wf_fabric_request *
         all->share = all->settings->connections;
         return;
     }
+    own -= LOOPBACK_ENDS;
     all->share = wf_max(limits.is_per_process ? own : own - own / 2, WF_CONNECTIONS_MIN);
     all->spare = wf_max(own - all->share, 0);
 }
