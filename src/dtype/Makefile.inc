@@ -14,6 +14,7 @@ libweft_core_la_SOURCES += \
 	src/dtype/kernels/copy_portable.c \
 	src/dtype/kernels/copy_template.h \
 	src/dtype/kernels/kernels.h \
+	src/dtype/kernels/list_loop.h \
 	src/dtype/kernels/reduce_avx2.c \
 	src/dtype/kernels/reduce_avx512.c \
 	src/dtype/kernels/reduce_loops.h \

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "dtype/kernels/kernels.h"
+#include "dtype/kernels/list_loop.h"
 
 /* From this length on, memcpy() is faster than an inline loop, despite the call. */
 enum { LIBRARY_LENGTH = 4096 };
@@ -120,14 +120,6 @@ WF_INLINE char *step(const char *at, int64_t bytes)
     return next;
 }
 
-#define MOVE_AT(to, from, move)                                                                    \
-    do {                                                                                           \
-        char *t = (to);                                                                            \
-        const char *f = (from);                                                                    \
-                                                                                                   \
-        (move);                                                                                    \
-    } while (0)
-
 #define TWO_ROWS(move)                                                                             \
     do {                                                                                           \
         MOVE_AT(to, from, move);                                                                   \
@@ -184,33 +176,6 @@ WF_INLINE char *step(const char *at, int64_t bytes)
         else                                                                                       \
             EACH_ENTRY(to_offsets[i], from_offsets[i], move, longest, from, from_offsets);         \
     }
-
-/*
- * The hardware prefetcher cannot predict a list's addresses, and out-of-order execution looks too
- * few blocks ahead to hide their cache misses.
- */
-enum { PREFETCH_AHEAD = 32, PREFETCH_ENTRIES = 512, PREFETCH_DISTANCE = 2 * WF_CACHE_LINE };
-
-WF_INLINE bool is_long_and_sparse(const int64_t *offsets, int64_t first, int64_t end)
-{
-    return end - first >= PREFETCH_ENTRIES &&
-           (uint64_t)offsets[end - 1] - (uint64_t)offsets[first] >=
-               (uint64_t)(end - first) * PREFETCH_DISTANCE;
-}
-
-#define EACH_ENTRY(to_offset, from_offset, move, longest, laid, offsets)                           \
-    do {                                                                                           \
-        int64_t i = first;                                                                         \
-                                                                                                   \
-        if ((longest) <= WF_CACHE_LINE && is_long_and_sparse(offsets, first, end)) {               \
-            for (; i < end - PREFETCH_AHEAD; i++) {                                                \
-                __builtin_prefetch(wf_at(laid, (offsets)[i + PREFETCH_AHEAD]));                    \
-                MOVE_AT(wf_at(to, to_offset), wf_at(from, from_offset), move);                     \
-            }                                                                                      \
-        }                                                                                          \
-        _Pragma("GCC unroll 4") for (; i < end; i++)                                               \
-            MOVE_AT(wf_at(to, to_offset), wf_at(from, from_offset), move);                         \
-    } while (0)
 
 EXACT_LENGTHS(DEFINE_CLASS)
 OTHER_LENGTHS(DEFINE_CLASS)

@@ -1,13 +1,13 @@
 /* Builds a mover around one inline function that combines a run. The includer defines TARGET. */
 #include <string.h>
 
-#include "dtype/kernels/kernels.h"
+#include "dtype/kernels/list_loop.h"
 
-enum { LONG_RUN = 512 };
+enum { LONG_RUN = 512, RUN_AHEAD = 1024 };
 
 #define UNROLL_TWICE _Pragma("GCC unroll 2")
 
-/* Each of these three macros runs a loop, and then returns from the function that uses it. */
+/* Each of these four macros runs a loop, and then returns from the function that uses it. */
 #define RETURN_ROWS(combine, length)                                                               \
     do {                                                                                           \
         UNROLL_TWICE                                                                               \
@@ -31,6 +31,13 @@ enum { LONG_RUN = 512 };
     do {                                                                                           \
         for (int64_t i = first; i < end; i++)                                                      \
             combine(wf_at(to, to_offsets[i]), wf_at(from, from_offsets[i]), length);               \
+        return;                                                                                    \
+    } while (0)
+
+/* A packed source is the common one, and its offsets need no room in the cache. */
+#define RETURN_FROM_PACKED(combine, length)                                                        \
+    do {                                                                                           \
+        EACH_ENTRY(to_offsets[i], (i * (length)), combine(t, f, length), length, to, to_offsets);  \
         return;                                                                                    \
     } while (0)
 
@@ -79,6 +86,9 @@ enum { LONG_RUN = 512 };
         const int64_t *starts = entries->starts;                                                   \
         int64_t length = entries->length;                                                          \
                                                                                                    \
+        if ((short_blocks) > 1 && from_offsets == starts) {                                        \
+            TRY_SHORT_BLOCKS(RETURN_FROM_PACKED, name##_combine, unit, short_blocks);              \
+        }                                                                                          \
         TRY_SHORT_BLOCKS(RETURN_INDEXED, name##_combine, unit, short_blocks);                      \
         RETURN_INDEXED(name##_combine, length ? length : starts[i + 1] - starts[i]);               \
     }

@@ -51,6 +51,12 @@
                                                                                                    \
             name##_combine(to, from, head);                                                        \
             to += head, from += head, bytes -= head;                                               \
+            while (bytes >= 2 * RUN_AHEAD) {                                                       \
+                __builtin_prefetch(to + RUN_AHEAD);                                                \
+                __builtin_prefetch(from + RUN_AHEAD);                                              \
+                _Pragma("GCC unroll 4") for (int i = 0; i < WF_CACHE_LINE; i += WIDTH)             \
+                    VECTOR_STEP(Type, OP, WIDTH);                                                  \
+            }                                                                                      \
             while (bytes >= 2 * WIDTH) {                                                           \
                 VECTOR_STEP(Type, OP, WIDTH);                                                      \
                 VECTOR_STEP(Type, OP, WIDTH);                                                      \
