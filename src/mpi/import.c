@@ -116,15 +116,18 @@ static int get(MPI_Datatype handle, int depth, struct wf_held *held, struct wf_c
 /*
  * This tells whether it is cheaper to look a handle up again, should it be used again, than to
  * remember it. That is never so for a long recipe, or for one that is new and so had to be built.
- * Threads may race on the count, which changes only the cost.
+ * It always is for a short part, whose handle may be a copy that is freed at once. Threads may race
+ * on the count, which changes only the cost.
  */
-static bool can_wait(struct wf_content *content)
+static bool can_wait(struct wf_content *content, bool is_part)
 {
     enum { SHORT_RECIPE = 32 };
     const unsigned left = atomic_load_explicit(&content->lookups_left, memory_order_relaxed);
 
     if (content->words[0] == MPI_COMBINER_NAMED || content->length > SHORT_RECIPE)
         return false;
+    if (is_part)
+        return true;
     atomic_store_explicit(&content->lookups_left, left ? left - 1 : WF_HOST_LOOKUPS,
                           memory_order_relaxed);
     return left > 0;
@@ -138,7 +141,7 @@ static int import(MPI_Datatype handle, int depth, struct wf_held *held, struct w
     int error = get(handle, depth, held, content);
     if (error)
         return error;
-    if (!held || held->count == WF_COUNT(held->contents) || !can_wait(*content))
+    if (!held || held->count == WF_COUNT(held->contents) || !can_wait(*content, depth > 0))
         return wf_mpi_remember(handle, *content);
     held->contents[held->count++] = *content;
     return MPI_SUCCESS;

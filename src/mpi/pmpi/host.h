@@ -27,8 +27,11 @@ struct wf_mpi_win {
     char name[MPI_MAX_OBJECT_NAME];
 };
 
-/* A look-up by recipe takes many calls of the host, so a handle is remembered at its first use. */
-enum { WF_HOST_LOOKUPS = 0 };
+/*
+ * A look-up by recipe takes many calls of the host, but an attribute costs as much again, and is
+ * wasted on a type that is built for one transfer. So a handle gets one after this many look-ups.
+ */
+enum { WF_HOST_LOOKUPS = 15 };
 
 extern WF_HIDDEN struct wf_table wf_windows;
 
