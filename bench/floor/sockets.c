@@ -10,6 +10,7 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 
 enum { HEADER = 32, LARGE = 128 << 10, PICKS = 3000, BATCHES = 9, STEPS = 200 };
@@ -90,6 +91,30 @@ static void put_large(void)
     ask_and_answer(LARGE);
 }
 
+/* Each epoch's number crosses the target's post. */
+static void pipeline(void)
+{
+    for (int i = 0; i < 64; i++) {
+        give(HEADER);
+        take(HEADER);
+    }
+}
+
+/* In each fence, one rank's signal follows its data and the other's travels alone. */
+static void pingpong(void)
+{
+    enum { BLOCKS = 64, BLOCK = 8, STRIDE = 12, BYTES = BLOCKS * BLOCK * sizeof *out };
+
+    for (int turn = 0; turn < 2; turn++) {
+        for (size_t i = 0; rank == turn && i < BLOCKS; i++)
+            memcpy(out + i * BLOCK, cells + i * STRIDE, BLOCK * sizeof *out);
+        give(HEADER + (rank == turn ? BYTES : 0));
+        take(HEADER + (rank == turn ? 0 : BYTES));
+        for (size_t i = 0; rank != turn && i < BLOCKS; i++)
+            memcpy(results + i * STRIDE, in + i * BLOCK, BLOCK * sizeof *in);
+    }
+}
+
 /* The opening fence, then the request with the closing fence, and then the reply. */
 static void scatter(void)
 {
@@ -148,6 +173,8 @@ int main(int argc, char **argv)
     }
     measure("get/flat-8", get_word);
     measure("put/flat-128k", put_large);
+    measure("idiom/pingpong-4k", pingpong);
+    measure("idiom/pipeline", pipeline);
     measure("idiom/scatter", scatter);
     MPI_Finalize();
     return 0;
