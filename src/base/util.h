@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -52,6 +53,12 @@ static inline int64_t wf_max(int64_t a, int64_t b)
 static inline size_t wf_align_up(size_t value, size_t alignment)
 {
     return (value + alignment - 1) & ~(alignment - 1);
+}
+
+/* Makes room for one more entry in an array that doubles. If that fails, the old one stays. */
+static inline void *wf_grow(void *array, int64_t count, size_t size)
+{
+    return count & (count - 1) ? array : reallocarray(array, count ? 2 * (size_t)count : 1, size);
 }
 
 /* Address arithmetic that is defined for a null base too, which absolute addresses have. */

@@ -12,10 +12,9 @@
 
 enum { DEPTH_MAX = 64, GENERATED_MAX = 1 << 21 };
 
-/* Makes room for one more entry in an array that doubles. */
 static void *grow(struct wf_scanner *text, void *array, int64_t count, size_t size)
 {
-    void *larger = count & (count - 1) ? array : reallocarray(array, count ? 2 * count : 1, size);
+    void *larger = wf_grow(array, count, size);
 
     if (!larger)
         wf_scan_fail(text, text->at, WEFT_ERR_NOMEM, "out of memory");

@@ -19,7 +19,7 @@ struct reader {
     unsigned basic;
     int64_t grain; /* every block holds whole elements of this size */
     struct decoded *records;
-    int64_t count, capacity;
+    int64_t count;
 };
 
 #define malformed(why) wf_fail(WEFT_ERR_TYPE, "a datatype from another rank is malformed: %s", why)
@@ -146,17 +146,12 @@ static int read_record(struct reader *reader)
 {
     struct decoded record = {0};
     int64_t kind = get(reader);
+    struct decoded *records = wf_grow(reader->records, reader->count, sizeof *records);
     int status;
 
-    if (reader->count == reader->capacity) {
-        int64_t capacity = 2 * reader->capacity + 4;
-        struct decoded *records = reallocarray(reader->records, (size_t)capacity, sizeof *records);
-
-        if (!records)
-            return wf_fail_memory("a datatype");
-        reader->records = records;
-        reader->capacity = capacity;
-    }
+    if (!records)
+        return wf_fail_memory("a datatype");
+    reader->records = records;
     if (kind == WF_FORM_TYPE)
         status = read_type(reader, &record.type);
     else if (kind == WF_FORM_BLOCKS || kind == WF_FORM_PARTS)

@@ -18,7 +18,7 @@ struct search {
     struct wf_meeting *meeting;
     struct greeting mine;
     struct wf_mate *mates;
-    int count, room, error;
+    int count, error;
 };
 
 struct wf_endpoint *wf_fabric_so_far(struct wf_context *context)
@@ -40,6 +40,7 @@ static void take_greeting(int rank, const void *record, void *state)
 {
     struct search *search = state;
     struct greeting theirs;
+    struct wf_mate *mates;
 
     memcpy(&theirs, record, sizeof theirs);
     if (theirs.machine != search->mine.machine)
@@ -48,17 +49,11 @@ static void take_greeting(int rank, const void *record, void *state)
     search->meeting->machine_rank += rank < search->meeting->rank;
     if (rank != search->meeting->rank && !(theirs.may_share && search->mine.may_share))
         return;
-    if (search->count == search->room) {
-        struct wf_mate *more =
-            realloc(search->mates, (2 * (size_t)search->room + 4) * sizeof *more);
-
-        if (!more) {
-            search->error = WEFT_ERR_NOMEM;
-            return;
-        }
-        search->mates = more;
-        search->room = 2 * search->room + 4;
+    if (!(mates = wf_grow(search->mates, search->count, sizeof *mates))) {
+        search->error = WEFT_ERR_NOMEM;
+        return;
     }
+    search->mates = mates;
     search->mates[search->count++] =
         (struct wf_mate){rank, theirs.world_rank, theirs.id, theirs.socket, NULL};
 }

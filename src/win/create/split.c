@@ -15,7 +15,7 @@ struct part {
     const struct wf_group *whole;
     struct wf_group *group;
     struct choice mine, *members;
-    int count, room;
+    int count;
     bool lacks_memory;
     int *leaders; /* for each leader of the whole, 1 + that host's leader in the part */
 };
@@ -23,22 +23,17 @@ struct part {
 static void take_choice(int rank, const void *record, void *state)
 {
     struct part *part = state;
-    struct choice theirs;
+    struct choice theirs, *members;
 
     (void)rank;
     memcpy(&theirs, record, sizeof theirs);
     if (theirs.color != part->mine.color || theirs.machine != part->mine.machine)
         return;
-    if (part->count == part->room) {
-        struct choice *more = realloc(part->members, (2 * (size_t)part->room + 4) * sizeof *more);
-
-        if (!more) {
-            part->lacks_memory = true;
-            return;
-        }
-        part->members = more;
-        part->room = 2 * part->room + 4;
+    if (!(members = wf_grow(part->members, part->count, sizeof *members))) {
+        part->lacks_memory = true;
+        return;
     }
+    part->members = members;
     part->members[part->count++] = theirs;
 }
 
