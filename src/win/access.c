@@ -43,7 +43,7 @@ WF_INLINE int copy_generally(PARAMETERS(const void *), enum wf_verb verb)
     if (!wf_fast_target(win, rank, &at) || !wf_fast_is_mapped(win, &at, 0) ||
         !wf_fast_span(&ORIGIN, disp, target_count, target_type, &at) ||
         !wf_fast_may_touch(win, &at, wf_at(origin, wf_facts(origin_type)->true_lb)) ||
-        (verb == WF_PUT && !wf_is_passive(win) && wf_view_is_scattered(&MAPPED_TARGET)))
+        (verb == WF_PUT && wf_put_needs_plan(win, false, &MAPPED_TARGET)))
         return wf_issue(verb == WF_PUT ? ACCESS(WF_PUT, .source = ORIGIN)
                                        : ACCESS(WF_GET, .result = ORIGIN),
                         disp);

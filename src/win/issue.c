@@ -19,8 +19,8 @@ static bool is_plainly_mapped(const struct wf_access *access)
     const uint32_t state = wf_state(access->target);
 
     return (state & (WF_MAPPED | WF_UNORDERED)) == WF_MAPPED && by_cpu(access) &&
-           !(access->verb == WF_PUT && (access->notifies || !wf_is_passive(access->win)) &&
-             wf_view_is_scattered(&access->remote));
+           !(access->verb == WF_PUT &&
+             wf_put_needs_plan(access->win, access->notifies, &access->remote));
 }
 
 static struct wf_reach reach_of(const struct wf_target *target)

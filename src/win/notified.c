@@ -24,7 +24,7 @@ int weft_put_notify(PARAMETERS(const void *), int index)
     const struct wf_target *target = find_immediate(win, rank, index);
     int error;
 
-    if (!target || wf_view_is_scattered(&VIEW(NULL, target_count, target_type)))
+    if (!target || wf_put_needs_plan(win, true, &VIEW(NULL, target_count, target_type)))
         return wf_issue(NOTIFIED(WF_PUT, .source = ORIGIN), disp);
     if (!(error = weft_put(ARGUMENTS)))
         wf_counter_add(win->counters->annex, wf_place_of(win, target->control), index);

@@ -64,12 +64,15 @@ static inline bool wf_is_passive(const weft_win *win)
     return atomic_load_explicit(&win->epoch.passive, memory_order_relaxed);
 }
 
-/* Takes any type and count. */
-static inline bool wf_view_is_scattered(const struct wf_view *view)
+/*
+ * Whether a put to mapped memory needs the planner: its target waits for it, and so may unpack it
+ * sooner than the origin can store it. Takes any type and count.
+ */
+static inline bool wf_put_needs_plan(const weft_win *win, bool notifies, const struct wf_view *view)
 {
     struct wf_span span;
 
-    return !wf_type_span(view->type, view->count, &span) &&
+    return (notifies || !wf_is_passive(win)) && !wf_type_span(view->type, view->count, &span) &&
            wf_is_scattered(span.bytes, wf_plan_blocks(view->type, view->count),
                            span.high - span.low);
 }
