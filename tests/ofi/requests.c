@@ -123,10 +123,11 @@ static void the_budget_leaves_half_to_the_mpi(void **state)
 
     (void)state;
     open_table(full_host, (struct wf_connection_limits){.most = 1 << 18});
-    assert_int_equal(all.share, 512);
-    assert_int_equal(all.spare, 512);
+    /* Two of a rank's 1,024 are the ends of its connection to itself. */
+    assert_int_equal(all.share, 511);
+    assert_int_equal(all.spare, 511);
     open_table(full_host, (struct wf_connection_limits){.most = 1024, .is_per_process = true});
-    assert_int_equal(all.share, 512);
+    assert_int_equal(all.share, 510);
     assert_int_equal(all.spare, 0);
     open_table(full_host, (struct wf_connection_limits){.most = 1});
     assert_int_equal(all.share, WF_CONNECTIONS_MIN);
