@@ -182,6 +182,20 @@ static const struct wf_transport connected = {
     .is_connected = wf_connected_is_open,
 };
 
+/* Without its card, libpsm2 names an endpoint by its process, and a second wipes the first's
+ * queues. */
+static int check_has_own_address(const struct wf_quirks *quirks,
+                                 const struct wf_fabric_request *request)
+{
+    const char *devices = quirks->devices_variable ? getenv(quirks->devices_variable) : NULL;
+
+    if (!request->is_for_further_worker || !devices || !*devices || strcasestr(devices, "hfi") ||
+        strcasestr(devices, "ips"))
+        return WEFT_OK;
+    return wf_fail(WEFT_ERR_FABRIC, "%s leaves out the card, so only weft_worker 0 can use %s",
+                   quirks->devices_variable, quirks->name);
+}
+
 /* FI_MR_ENDPOINT lets memory be registered only once the endpoint is enabled. */
 static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider,
                       const struct wf_fabric_request *request)
@@ -197,7 +211,9 @@ static int open_parts(struct wf_ofi *ofi, const struct wf_provider *provider,
     wf_fabric_describe(provider, &ofi->base.traits);
     wf_receives_plan(ofi, connects, request->job_size);
     ofi->base.traits.unreported_faults = provider->quirks->kernel_ip && !wf_streams_watch();
-    if ((error = wf_domain_open(&ofi->domain, provider)) || (error = wf_queue_open(ofi)) ||
+    if ((error = wf_domain_open(&ofi->domain, provider)) ||
+        (error = check_has_own_address(provider->quirks, request)) ||
+        (error = wf_queue_open(ofi)) ||
         (error = connects ? wf_connected_open(ofi, request)
                           : wf_addresses_open(ofi, request->job_size)) ||
         (error = wf_posts_open(ofi)) || (error = wf_receives_open(ofi)))

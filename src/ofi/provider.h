@@ -55,6 +55,7 @@ struct wf_quirks {
     enum wf_fork_protection fork;
     enum wf_credential credential;
     const char *credential_variable; /* where the provider itself looks */
+    const char *devices_variable;    /* if it omits "hfi", a process's endpoints share an address */
     const char *unfit_fabric;        /* the start of the name of fabrics to pass over */
     const char *advice;              /* the usual reason why it does not open */
     const char *source;

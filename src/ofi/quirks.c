@@ -27,6 +27,7 @@ static const struct wf_quirks table[] = {
         .no_wait_fd = true,
         .credential = WF_CREDENTIAL_AUTH_KEY,
         .credential_variable = "FI_PSM2_UUID",
+        .devices_variable = "PSM2_DEVICES",
         .one_local_range = true, /* only a list's last entry can go by rendezvous */
         .advice = "psm2 needs PSM2_MULTI_EP=1, and a free hardware context for each rank besides "
                   "its MPI's",

@@ -219,6 +219,14 @@ static void later_windows_take_one_step(void)
 }
 
 /* Whichever rank is the odd one out, all hear of it, and the team serves as before. */
+/* That is so for psm2 with no card, as tests/ofi/omnipath runs it. */
+static bool has_one_endpoint(void)
+{
+    const char *provider = getenv("FI_PROVIDER"), *devices = getenv("PSM2_DEVICES");
+
+    return provider && strcmp(provider, "psm2") == 0 && devices && !strstr(devices, "hfi");
+}
+
 static void later_windows_may_differ(void)
 {
     for (int round = 0; round < 2 * ranks; round++) {
@@ -231,7 +239,11 @@ static void later_windows_may_differ(void)
         steps_of_window(team, true, NULL);
         CHECK(steps_of_window(team, true, odd ? HINTS("no_locks", "true") : NULL) > 1,
               "the ranks did not meet");
-        steps_of_window(team, false, odd ? HINTS("weft_worker", "1") : NULL);
+        if (has_one_endpoint())
+            REFUSED(weft_win_create_dynamic(team, odd ? HINTS("weft_worker", "1") : NULL, &win),
+                    WEFT_ERR_FABRIC, "PSM2_DEVICES");
+        else
+            steps_of_window(team, false, odd ? HINTS("weft_worker", "1") : NULL);
         steps_of_window(team, true, NULL);
         REFUSED(weft_win_allocate(team, odd ? -1 : 8, 1, NULL, &base, &win), WEFT_ERR_SIZE, "-1");
         REFUSED(odd ? weft_win_allocate(team, MIB, 1, NULL, &base, &win)
