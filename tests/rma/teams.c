@@ -227,9 +227,10 @@ static bool has_one_endpoint(void)
     return provider && strcmp(provider, "psm2") == 0 && devices && !strstr(devices, "hfi");
 }
 
+/* One rank at a time differs from the others, so there must be others. */
 static void later_windows_may_differ(void)
 {
-    for (int round = 0; round < 2 * ranks; round++) {
+    for (int round = 0; ranks > 1 && round < 2 * ranks; round++) {
         weft_team *team = counting_team(round % 2);
         const bool odd = me == round / 2;
         int64_t cell;
