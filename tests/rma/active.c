@@ -292,15 +292,16 @@ static void data_ahead_of_a_post_waits_for_it(void)
 /* The first complete counts late, behind the replies to another window's long get. */
 static void a_late_complete_does_not_open_the_next_epoch(void)
 {
-    enum { CELLS = 1 << 19 };
+    /* A forced path may take a post for each cell. */
+    const int64_t cells = scaled(1 << 19);
     const int origin = 0, target = ranks - 1;
-    struct window window = window_open(8, NULL), other = window_open(16 * CELLS, NULL);
-    weft_type *layout = alternate_cells(CELLS);
-    int64_t *got = allocate(8 * CELLS);
+    struct window window = window_open(8, NULL), other = window_open(16 * cells, NULL);
+    weft_type *layout = alternate_cells(cells);
+    int64_t *got = allocate(8 * cells);
 
     OK(weft_win_lock_all(other.win, 0));
     for (int64_t step = 1; me == origin && me != target && step <= 4; step++) {
-        OK(weft_get(other.win, got, CELLS, WEFT_INT64, target, cell_at(&other, target, 0), 1,
+        OK(weft_get(other.win, got, cells, WEFT_INT64, target, cell_at(&other, target, 0), 1,
                     layout));
         OK(weft_win_start(window.win, &target, 1, 0));
         OK(weft_win_complete(window.win));
