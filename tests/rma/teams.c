@@ -218,8 +218,7 @@ static void later_windows_take_one_step(void)
     }
 }
 
-/* Whichever rank is the odd one out, all hear of it, and the team serves as before. */
-/* That is so for psm2 with no card, as tests/ofi/omnipath runs it. */
+/* With no card, as tests/ofi/omnipath runs it, psm2 gives a process only one endpoint. */
 static bool has_one_endpoint(void)
 {
     const char *provider = getenv("FI_PROVIDER"), *devices = getenv("PSM2_DEVICES");
@@ -227,7 +226,7 @@ static bool has_one_endpoint(void)
     return provider && strcmp(provider, "psm2") == 0 && devices && !strstr(devices, "hfi");
 }
 
-/* One rank at a time differs from the others, so there must be others. */
+/* Whichever of several ranks is the odd one out, all hear of it, and the team serves as before. */
 static void later_windows_may_differ(void)
 {
     for (int round = 0; ranks > 1 && round < 2 * ranks; round++) {

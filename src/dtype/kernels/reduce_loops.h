@@ -3,6 +3,7 @@
 
 #include "dtype/kernels/list_loop.h"
 
+/* A run of LONG_RUN bytes is worth aligning. A longer one prefetches RUN_AHEAD bytes ahead. */
 enum { LONG_RUN = 512, RUN_AHEAD = 1024 };
 
 #define UNROLL_TWICE _Pragma("GCC unroll 2")
