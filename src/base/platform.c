@@ -9,10 +9,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 
 struct wf_thread {
     pthread_t thread;
-    int alarm;
+    int alarm, timer;
     void (*run)(void *argument);
     void *argument;
 };
@@ -53,6 +54,15 @@ static int create_without_signals(struct wf_thread *thread)
     return error;
 }
 
+static void free_thread(struct wf_thread *thread)
+{
+    if (thread->alarm >= 0)
+        close(thread->alarm);
+    if (thread->timer >= 0)
+        close(thread->timer);
+    free(thread);
+}
+
 static int start(void (*run)(void *argument), void *argument, struct wf_thread **started)
 {
     struct wf_thread *thread = *started = malloc(sizeof *thread);
@@ -60,23 +70,23 @@ static int start(void (*run)(void *argument), void *argument, struct wf_thread *
 
     if (!thread)
         return wf_fail_memory("a thread");
-    *thread = (struct wf_thread){
-        .alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .run = run, .argument = argument};
-    if (!(error = thread->alarm < 0 ? errno : create_without_signals(thread))) {
+    *thread = (struct wf_thread){.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                                 .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+                                 .run = run,
+                                 .argument = argument};
+    error = thread->alarm < 0 || thread->timer < 0 ? errno : create_without_signals(thread);
+    if (!error) {
         pthread_setname_np(thread->thread, "weft-helper");
         return WEFT_OK;
     }
-    if (thread->alarm >= 0)
-        close(thread->alarm);
-    free(thread);
+    free_thread(thread);
     return wf_fail(WEFT_ERR_SYSTEM, "%s", strerror(error));
 }
 
 static void join(struct wf_thread *thread)
 {
     pthread_join(thread->thread, NULL);
-    close(thread->alarm);
-    free(thread);
+    free_thread(thread);
 }
 
 static void alert(struct wf_thread *thread)
@@ -84,14 +94,34 @@ static void alert(struct wf_thread *thread)
     eventfd_write(thread->alarm, 1);
 }
 
+static struct timespec timespec_of(int64_t nanoseconds)
+{
+    return (struct timespec){nanoseconds / WF_SECOND, nanoseconds % WF_SECOND};
+}
+
 static bool sleep_on(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
                      int64_t nanoseconds)
 {
-    const struct timespec limit = {nanoseconds / WF_SECOND, nanoseconds % WF_SECOND};
+    const struct timespec limit = timespec_of(nanoseconds);
 
     descriptors[count] = (struct pollfd){.fd = thread->alarm, .events = POLLIN};
     ppoll(descriptors, count + 1, nanoseconds < 0 ? NULL : &limit, NULL);
     return descriptors[count].revents && !eventfd_read(thread->alarm, &(eventfd_t){0});
+}
+
+static void prolong(struct wf_thread *thread, int64_t nanoseconds)
+{
+    timerfd_settime(thread->timer, 0, &(struct itimerspec){.it_value = timespec_of(nanoseconds)},
+                    NULL);
+}
+
+/* Setting the timer also clears an expiry that nobody has read. */
+static bool doze(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
+                 int64_t nanoseconds)
+{
+    prolong(thread, nanoseconds);
+    descriptors[count] = (struct pollfd){.fd = thread->timer, .events = POLLIN};
+    return sleep_on(thread, descriptors, count + 1, -1);
 }
 
 const struct wf_platform wf_system_platform = {
@@ -104,4 +134,6 @@ const struct wf_platform wf_system_platform = {
     .join = join,
     .alert = alert,
     .sleep = sleep_on,
+    .doze = doze,
+    .prolong = prolong,
 };

@@ -1,6 +1,8 @@
 /*
  * The thread that serves other ranks while the application computes. While the application polls
  * it only dozes by the clock, since sleeping on the descriptors would wake it for every message.
+ * The application keeps moving the doze's end, since each wake-up would take its core for a while,
+ * and at a fence all ranks would wait for that.
  */
 #include "link/worker.h"
 
@@ -10,6 +12,7 @@
 
 enum {
     DOZE_NS = WF_MILLISECOND,
+    PROLONGED_NS = 3 * DOZE_NS / 2,
     SHORTEST_NAP_NS = 20000,
     LONGEST_NAP_NS = 4 * WF_MILLISECOND,
     ROUNDS = 64, /* of polling, before the lock is offered to the application */
@@ -32,6 +35,25 @@ void wf_helper_wake(struct wf_worker *worker)
     worker->platform->alert(worker->helper.thread);
 }
 
+/* Moving the end is a system call, so it is left until the end is near. */
+void wf_helper_hold_off(struct wf_worker *worker)
+{
+    int64_t end = atomic_load_explicit(&worker->helper.doze_end, memory_order_relaxed), now;
+
+    if (end && end - (now = wf_clock(worker)) < PROLONGED_NS / 3 &&
+        atomic_compare_exchange_strong(&worker->helper.doze_end, &end, now + PROLONGED_NS))
+        worker->platform->prolong(worker->helper.thread, PROLONGED_NS);
+}
+
+static void answer_requests(struct helper *helper)
+{
+    if (!helper->watched[REQUESTS].revents)
+        return;
+    wf_enter(helper->worker, (struct wf_call){0});
+    wf_worker_answer_requests(helper->worker);
+    wf_leave(helper->worker);
+}
+
 /* Returns whether the application alerted this thread. A negative time is for ever. */
 static bool rest(struct helper *helper, int64_t nanoseconds, size_t descriptors)
 {
@@ -39,11 +61,20 @@ static bool rest(struct helper *helper, int64_t nanoseconds, size_t descriptors)
     const bool alerted =
         worker->platform->sleep(worker->helper.thread, helper->watched, descriptors, nanoseconds);
 
-    if (helper->watched[REQUESTS].revents) {
-        wf_enter(worker, (struct wf_call){0});
-        wf_worker_answer_requests(worker);
-        wf_leave(worker);
-    }
+    answer_requests(helper);
+    return alerted;
+}
+
+/* The same, until the application has not polled for a while. */
+static bool doze(struct helper *helper)
+{
+    struct wf_worker *worker = helper->worker;
+    bool alerted;
+
+    atomic_store(&worker->helper.doze_end, wf_clock(worker) + DOZE_NS);
+    alerted = worker->platform->doze(worker->helper.thread, helper->watched, ENDPOINTS, DOZE_NS);
+    atomic_store(&worker->helper.doze_end, 0);
+    answer_requests(helper);
     return alerted;
 }
 
@@ -116,25 +147,29 @@ static void run(void *context)
     struct wf_worker *worker = context;
     const struct wf_endpoint *host = worker->ports[WF_HOST_PORT].endpoint;
     struct helper helper = {.worker = worker, .nap = SHORTEST_NAP_NS};
-    bool doze = false;
+    bool in_the_way = false;
 
     helper.watched[REQUESTS] = (struct pollfd){.fd = host->local->requests(host), .events = POLLIN};
     while (!atomic_load(&worker->helper.stop)) {
         int64_t sleep;
 
-        if (doze || !try_enter(worker)) {
+        if (in_the_way) {
+            in_the_way = doze(&helper);
+            application_polled(&helper);
+            continue;
+        }
+        if (!try_enter(worker)) {
             /* Descriptors would stay ready, and whoever has the lock may not be polling. */
-            if (!doze)
-                helper.nap = wf_min(4 * helper.nap, DOZE_NS);
-            rest(&helper, doze ? DOZE_NS : helper.nap, ENDPOINTS);
-            doze = application_polled(&helper);
+            helper.nap = wf_min(4 * helper.nap, DOZE_NS);
+            rest(&helper, helper.nap, ENDPOINTS);
+            in_the_way = application_polled(&helper);
             continue;
         }
         sleep = serve(&helper);
         wf_leave(worker);
         application_polled(&helper);
-        doze = sleep ? rest(&helper, sleep, helper.count) : wf_mutex_contended(&worker->lock);
-        if (doze)
+        in_the_way = sleep ? rest(&helper, sleep, helper.count) : wf_mutex_contended(&worker->lock);
+        if (in_the_way)
             helper.nap = SHORTEST_NAP_NS;
     }
 }

@@ -73,10 +73,12 @@ int wf_poll(struct wf_worker *worker, bool cheaply)
     /* The helper stays away, so cheap polls alone would starve the other endpoints. */
     enum { ALL_EVERY = 16 };
     int events = wf_worker_poll(worker, cheaply && ++worker->turns % ALL_EVERY);
-    unsigned polls = atomic_load_explicit(&worker->polls, memory_order_relaxed);
+    const unsigned weight = events ? WF_BUSY_POLLS / 2 : 1,
+                   polls = atomic_load_explicit(&worker->polls, memory_order_relaxed) + weight;
 
-    atomic_store_explicit(&worker->polls, polls + (events ? WF_BUSY_POLLS / 2 : 1),
-                          memory_order_relaxed);
+    atomic_store_explicit(&worker->polls, polls, memory_order_relaxed);
+    if (polls % WF_BUSY_POLLS < weight)
+        wf_helper_hold_off(worker);
     return events;
 }
 

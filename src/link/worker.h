@@ -143,6 +143,7 @@ struct wf_worker {
 
     struct {
         struct wf_thread *thread;
+        _Atomic int64_t doze_end; /* 0 unless it dozes */
         atomic_bool stop;
     } helper;
 
@@ -167,6 +168,9 @@ static inline int64_t wf_clock(const struct wf_worker *worker)
 int wf_helper_start(struct wf_worker *worker);
 void wf_helper_stop(struct wf_worker *worker);
 void wf_helper_wake(struct wf_worker *worker);
+
+/* Tells a helper that dozes that the application is still polling. */
+void wf_helper_hold_off(struct wf_worker *worker);
 
 static inline void wf_enter(struct wf_worker *worker, struct wf_call call)
 {

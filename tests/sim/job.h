@@ -50,6 +50,7 @@ enum count {
     POSTS,           /* reads, writes and atomics */
     CROSSINGS,       /* of the network, on the longest chain of cause and effect that ends here */
     WAKEUPS,         /* of the helper thread by a message or a completion */
+    TIMEOUTS,        /* of its sleeps, which the clock ended */
     RECEIVES_LACKED, /* messages that found none posted */
     DIALS_DROPPED,   /* by its listener */
     COUNTS

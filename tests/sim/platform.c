@@ -7,6 +7,7 @@ enum { CLOCK_NS = 20 };
 struct wf_thread {
     struct actor *actor;
     struct bell alarm;
+    int64_t doze_end;
 };
 
 static struct wf_map bells;
@@ -78,22 +79,44 @@ static bool visit_bells(struct pollfd *descriptors, size_t count, struct actor *
     return any;
 }
 
-static bool sleep_on(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
-                     int64_t nanoseconds)
+/* Another actor may move the deadline meanwhile. */
+static bool sleep_until(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
+                        const int64_t *deadline)
 {
-    const int64_t deadline = nanoseconds < 0 ? NEVER : now + nanoseconds;
-
     descriptors[count] = (struct pollfd){.fd = thread->alarm.descriptor};
     if (visit_bells(descriptors, count + 1, self)) {
         actor_spend(MICROSECOND);
     } else {
-        actor_block(deadline);
+        int64_t end;
+
+        do
+            actor_block(end = *deadline);
+        while (end != *deadline && !visit_bells(descriptors, count + 1, self));
         self->rank->counts[WAKEUPS] += visit_bells(descriptors, count, NULL);
     }
-    visit_bells(descriptors, count + 1, NULL);
+    self->rank->counts[TIMEOUTS] += !visit_bells(descriptors, count + 1, NULL);
     thread->alarm.is_ready = false;
     actor_refresh();
     return descriptors[count].revents;
+}
+
+static bool sleep_on(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
+                     int64_t nanoseconds)
+{
+    return sleep_until(thread, descriptors, count,
+                       &(int64_t){nanoseconds < 0 ? NEVER : now + nanoseconds});
+}
+
+static void prolong(struct wf_thread *thread, int64_t nanoseconds)
+{
+    thread->doze_end = now + nanoseconds;
+}
+
+static bool doze(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
+                 int64_t nanoseconds)
+{
+    prolong(thread, nanoseconds);
+    return sleep_until(thread, descriptors, count, &thread->doze_end);
 }
 
 const struct wf_platform *platform_get(void)
@@ -105,7 +128,9 @@ const struct wf_platform *platform_get(void)
                                           .start = start_thread,
                                           .join = join_thread,
                                           .alert = alert,
-                                          .sleep = sleep_on};
+                                          .sleep = sleep_on,
+                                          .doze = doze,
+                                          .prolong = prolong};
 
     platform.spins = setup.spins;
     return &platform;

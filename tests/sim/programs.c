@@ -210,6 +210,7 @@ static void report(void)
                                               [POSTS] = "posts",
                                               [CROSSINGS] = "round_trips",
                                               [WAKEUPS] = "wakeups",
+                                              [TIMEOUTS] = "timeouts",
                                               [RECEIVES_LACKED] = "receives_lacked",
                                               [DIALS_DROPPED] = "dials_dropped"};
     int64_t peak = 0, connections = 0;

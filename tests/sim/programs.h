@@ -16,6 +16,7 @@
  *   posts                             reads, writes and atomics
  *   round_trips                       half the crossings on the longest chain of cause and effect
  *   wakeups                           of the helper thread, by a message or a completion
+ *   timeouts                          the times that the clock woke it instead
  *   receives_lacked                   messages that found no receive
  *   dials_dropped                     requests that found the backlog full
  *   window_bytes, host_bytes          the private and shared memory of a team's second window, less
