@@ -397,6 +397,51 @@ static void every_unrolled_loop_matches(void **state)
     }
 }
 
+/* The order of the tiles depends on the strides, and the size of the first on the addresses. */
+static void transpositions_match(void **state)
+{
+    enum { MOST = 150 };
+
+    (void)state;
+    for (int round = 0; round < rounds(100); round++) {
+        seed_round(round);
+        const int64_t words = 1 << between(0, 2), unit = 4 * words, rows = between(16, MOST),
+                      columns = between(2, MOST);
+        const int64_t from_stride = one_in(4) ? MOST * unit : 512 * between(5, 8),
+                      to_stride = one_in(4) ? MOST * unit : 512 * between(5, 8);
+        const int64_t to_bytes = (columns - 1) * to_stride + rows * unit;
+        struct guarded from = guarded_new((rows - 1) * from_stride + columns * unit);
+        struct guarded to = guarded_new(to_bytes), expected = guarded_new(to_bytes);
+        const enum weft_op op = one_in(2) ? WEFT_OP_REPLACE : WEFT_OP_BXOR;
+        weft_type *types[2];
+
+        for (int side = 0; side < 2; side++) {
+            char text[100];
+
+            snprintf(text, sizeof text, "hvector(%d, 1, %d, hvector(%d, %d, %d, int32))", (int)rows,
+                     (int)(side ? unit : from_stride), (int)columns, (int)words,
+                     (int)(side ? to_stride : unit));
+            types[side] = parsed(text);
+        }
+        memcpy(expected.bytes, to.bytes, to.length);
+        for (int64_t i = 0; i < rows * columns * unit; i++) {
+            const int64_t row = i / unit / columns, column = i / unit % columns;
+            char *byte = &expected.bytes[column * to_stride + row * unit + i % unit];
+
+            *byte = (char)((op == WEFT_OP_BXOR ? *byte : 0) ^
+                           from.bytes[row * from_stride + column * unit + i % unit]);
+        }
+        wf_reduce(&(struct wf_view){to.bytes, 1, types[1]},
+                  &(struct wf_view){from.bytes, 1, types[0]}, 0, rows * columns * unit, op);
+        assert_true(memcmp(to.bytes, expected.bytes, to.length) == 0);
+        weft_type_free(types[0]);
+        weft_type_free(types[1]);
+        guarded_free(&from);
+        guarded_free(&to);
+        guarded_free(&expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -406,6 +451,7 @@ int main(void)
         cmocka_unit_test(common_items_are_not_confused),
         cmocka_unit_test(reductions_match),
         cmocka_unit_test(every_unrolled_loop_matches),
+        cmocka_unit_test(transpositions_match),
     };
 
     return run_each_variant(tests, WF_COUNT(tests));

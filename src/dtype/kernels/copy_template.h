@@ -297,6 +297,13 @@ static TARGET void copy_list(char *to, const char *from, const struct wf_entries
 /* A tile's side is as many blocks of `unit` bytes as fill a cache line. */
 #define TILE_SIDE(unit) (WF_CACHE_LINE / (unit))
 
+enum {
+    /* Lines that are a multiple of this apart fall into at most an eighth of a cache's sets. */
+    ALIASING_STRIDE = 8 * WF_CACHE_LINE,
+    /* A larger matrix comes from so far that it needs the prefetcher, which follows no diagonal. */
+    DIAGONAL_BYTES = 4 << 20,
+};
+
 /* `unit` is a constant, and so are `rows` and `columns` except at the edges. */
 WF_INLINE TARGET void move_tile_plainly(char *to, int64_t to_stride, const char *from,
                                         int64_t from_stride, int64_t rows, int64_t columns,
@@ -317,14 +324,24 @@ WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, i
 #define move_tile move_tile_plainly
 #endif
 
+/*
+ * Tiles go down the source's columns. If its stride puts a column into few of the cache's sets,
+ * they go along diagonals instead, unless that would part two tiles that share a line.
+ */
 WF_INLINE TARGET void transpose_units(char *to, int64_t to_stride, const char *from,
                                       int64_t from_stride, int64_t rows, int64_t columns, int unit)
 {
-    int64_t side = TILE_SIDE(unit), wide = wf_first_tile(from, from_stride, columns, side, unit);
-    int64_t first_high = wf_first_tile(to, to_stride, rows, side, unit);
+    const int64_t side = TILE_SIDE(unit);
+    const int64_t first_wide = wf_first_tile(from, from_stride, columns, side, unit);
+    const int64_t first_high = wf_first_tile(to, to_stride, rows, side, unit);
+    const bool diagonal = from_stride % ALIASING_STRIDE == 0 && to_stride % WF_CACHE_LINE == 0 &&
+                          rows * columns * unit <= DIAGONAL_BYTES;
 
-    for (int64_t c = 0; c < columns; c += wide, wide = wf_min(side, columns - c)) {
+    for (int64_t top = 0; top < columns; top += top ? side : first_wide) {
+        int64_t c = top;
+
         for (int64_t r = 0, high = first_high; r < rows; r += high, high = wf_min(side, rows - r)) {
+            const int64_t wide = c ? wf_min(side, columns - c) : first_wide;
             char *t = wf_at(to, c * to_stride + r * unit);
             const char *f = wf_at(from, r * from_stride + c * unit);
 
@@ -332,6 +349,8 @@ WF_INLINE TARGET void transpose_units(char *to, int64_t to_stride, const char *f
                 move_tile(t, to_stride, f, from_stride, side, side, unit);
             else
                 move_tile(t, to_stride, f, from_stride, high, wide, unit);
+            if (diagonal)
+                c = c + wide < columns ? c + wide : 0;
         }
     }
 }

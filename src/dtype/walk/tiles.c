@@ -13,7 +13,7 @@ static WF_NOINLINE void reduce_tiles(const struct wf_walk *walk, struct wf_place
                                      const struct wf_level *rows, const struct wf_level *columns)
 {
     _Alignas(WF_CACHE_LINE) char tile[TILE_BYTES];
-    int64_t length = walk->leaf, width = length <= 4 ? 16 : length <= 8 ? 8 : 4;
+    int64_t length = walk->leaf, width = length <= 8 ? 16 : 8;
     int64_t pitch = TILE_BYTES / width, height = pitch / length;
     int64_t first_high = wf_first_tile(at.to, columns->to_stride, rows->count, height, length);
     int64_t wide = wf_first_tile(at.from, rows->from_stride, columns->count, width, length);
