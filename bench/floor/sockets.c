@@ -14,10 +14,12 @@
 #include <sys/epoll.h>
 
 enum { HEADER = 32, LARGE = 128 << 10, PICKS = 3000, BATCHES = 9, STEPS = 200 };
+enum { CHUNK = 60 << 10, FACE = 128, EDGE = FACE + 2 };
 
 static int rank, connection, events;
 static int picks[PICKS], places[PICKS];
 static double cells[20 * PICKS], results[3 * PICKS], out[LARGE / 8], in[LARGE / 8];
+static double grid[EDGE * EDGE * EDGE];
 
 static int check(long result, const char *call)
 {
@@ -89,6 +91,39 @@ static void get_word(void)
 static void put_large(void)
 {
     ask_and_answer(LARGE);
+}
+
+/* Blocks of doubles, packed a chunk at a time so that the target unpacks meanwhile. */
+static inline __attribute__((always_inline)) void put_strided(size_t count, size_t block,
+                                                              size_t from_stride, size_t to_stride)
+{
+    const size_t bytes = block * sizeof *out;
+
+    for (size_t first = 0, blocks; first < count; first += blocks) {
+        blocks = (count - first) * bytes < CHUNK * 3 / 2 ? count - first : CHUNK / bytes;
+        for (size_t i = 0; !rank && i < blocks; i++)
+            memcpy(out + i * block, grid + (first + i) * from_stride, bytes);
+        (rank ? take : give)(blocks * bytes);
+        for (size_t i = 0; rank && i < blocks; i++)
+            memcpy(grid + (first + i) * to_stride, in + i * block, bytes);
+    }
+    (rank ? give : take)(HEADER);
+    __asm__ volatile("" : : "r"(grid) : "memory");
+}
+
+static void put_face_points(void)
+{
+    put_strided((size_t)FACE * FACE, 1, EDGE, EDGE);
+}
+
+static void put_face_rows(void)
+{
+    put_strided(FACE, FACE, (size_t)EDGE * EDGE, (size_t)EDGE * EDGE);
+}
+
+static void put_gather(void)
+{
+    put_strided((size_t)FACE * FACE, 2, 8, 2);
 }
 
 /* Each epoch's number crosses the target's post. */
@@ -171,8 +206,12 @@ int main(int argc, char **argv)
         places[i] = 3 * i + i * i % 101 % 3;
         cells[picks[i]] = i;
     }
+    memset(grid, 1, sizeof grid);
     measure("get/flat-8", get_word);
     measure("put/flat-128k", put_large);
+    measure("put/face-points", put_face_points);
+    measure("put/face-rows", put_face_rows);
+    measure("put/gather", put_gather);
     measure("idiom/pingpong-4k", pingpong);
     measure("idiom/pipeline", pipeline);
     measure("idiom/scatter", scatter);
