@@ -37,11 +37,10 @@ struct wf_platform {
      */
     bool (*sleep)(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
                   int64_t nanoseconds);
-    /* The same, with a limit that another thread may move. The list has room for two entries. */
+    /* The same, with a limit that another thread may move. The list has room for two more. */
     bool (*doze)(struct wf_thread *thread, struct pollfd *descriptors, size_t count,
                  int64_t nanoseconds);
-    /* Has the thread's current doze, if any, end that long from now. It does not wake the thread.
-     */
+    /* Has the thread's current doze, if any, end that long from now, and does not wake it. */
     void (*prolong)(struct wf_thread *thread, int64_t nanoseconds);
 
     /* Null, or a profiler's function: see weft_observe_waits(). */

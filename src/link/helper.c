@@ -35,7 +35,7 @@ void wf_helper_wake(struct wf_worker *worker)
     worker->platform->alert(worker->helper.thread);
 }
 
-/* Moving the end is a system call, so it is left until the end is near. */
+/* Moving the end is a system call, so it waits until the end is near. The helper may be waking. */
 void wf_helper_hold_off(struct wf_worker *worker)
 {
     int64_t end = atomic_load_explicit(&worker->helper.doze_end, memory_order_relaxed), now;
@@ -65,7 +65,7 @@ static bool rest(struct helper *helper, int64_t nanoseconds, size_t descriptors)
     return alerted;
 }
 
-/* The same, until the application has not polled for a while. */
+/* Rests until the application seldom polls, or a user asks for the state. Returns as above. */
 static bool doze(struct helper *helper)
 {
     struct wf_worker *worker = helper->worker;
@@ -123,6 +123,7 @@ static int64_t serve(struct helper *helper)
     return longest < 0 ? -1 : (helper->nap = wf_min(helper->nap + helper->nap / 4, longest));
 }
 
+/* Each call counts from the one before. */
 static bool application_polled(struct helper *helper)
 {
     const unsigned before = helper->polls_seen;
@@ -147,7 +148,7 @@ static void run(void *context)
     struct wf_worker *worker = context;
     const struct wf_endpoint *host = worker->ports[WF_HOST_PORT].endpoint;
     struct helper helper = {.worker = worker, .nap = SHORTEST_NAP_NS};
-    bool in_the_way = false;
+    bool in_the_way = false; /* The application is in Weft, as an alert from it also shows. */
 
     helper.watched[REQUESTS] = (struct pollfd){.fd = host->local->requests(host), .events = POLLIN};
     while (!atomic_load(&worker->helper.stop)) {

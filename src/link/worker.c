@@ -77,6 +77,7 @@ int wf_poll(struct wf_worker *worker, bool cheaply)
                    polls = atomic_load_explicit(&worker->polls, memory_order_relaxed) + weight;
 
     atomic_store_explicit(&worker->polls, polls, memory_order_relaxed);
+    /* The count has passed a multiple. */
     if (polls % WF_BUSY_POLLS < weight)
         wf_helper_hold_off(worker);
     return events;

@@ -43,7 +43,7 @@ enum wf_port_role { WF_HOST_PORT, WF_FABRIC_PORT, WF_PORTS_MAX };
 enum {
     WF_PEER_BITS = 20,
     WF_PEERS_PER_BLOCK = 1024,
-    WF_BUSY_POLLS = 16, /* an application that polls less often in a millisecond needs help */
+    WF_BUSY_POLLS = 16, /* so many tell the helper that the application needs no help for now */
     WF_LONG_WAITS = 8,  /* that a worker can tell of at once */
 };
 

@@ -397,42 +397,53 @@ static void every_unrolled_loop_matches(void **state)
     }
 }
 
+/* A matrix with `lines` of `bytes` each, whose stride often crowds the cache's sets. */
+static struct guarded matrix_new(int64_t lines, int64_t bytes, int64_t *stride, char **first)
+{
+    const int64_t pitch = one_in(4) ? bytes + between(0, 64) : (bytes / 512 + between(1, 3)) * 512;
+    struct guarded memory = guarded_new((lines - 1) * pitch + bytes);
+
+    *stride = one_in(4) ? -pitch : pitch;
+    *first = memory.bytes + (*stride < 0 ? (lines - 1) * pitch : 0);
+    return memory;
+}
+
 /* The order of the tiles depends on the strides, and the size of the first on the addresses. */
 static void transpositions_match(void **state)
 {
-    enum { MOST = 150 };
-
     (void)state;
-    for (int round = 0; round < rounds(100); round++) {
+    for (int round = 0; round < rounds(150); round++) {
         seed_round(round);
-        const int64_t words = 1 << between(0, 2), unit = 4 * words, rows = between(16, MOST),
-                      columns = between(2, MOST);
-        const int64_t from_stride = one_in(4) ? MOST * unit : 512 * between(5, 8),
-                      to_stride = one_in(4) ? MOST * unit : 512 * between(5, 8);
-        const int64_t to_bytes = (columns - 1) * to_stride + rows * unit;
-        struct guarded from = guarded_new((rows - 1) * from_stride + columns * unit);
-        struct guarded to = guarded_new(to_bytes), expected = guarded_new(to_bytes);
+        const int64_t unit = one_in(3) ? between(1, 32) : 4 << between(0, 2);
+        const int64_t rows = between(2, one_in(4) ? 600 : 100);
+        const int64_t columns = between(16, rows <= 100 && one_in(3) ? 600 : 100);
         const enum weft_op op = one_in(2) ? WEFT_OP_REPLACE : WEFT_OP_BXOR;
+        int64_t from_stride, to_stride;
+        char *source, *target;
+        struct guarded from = matrix_new(rows, columns * unit, &from_stride, &source);
+        struct guarded to = matrix_new(columns, rows * unit, &to_stride, &target);
+        struct guarded expected = guarded_new((int64_t)to.length);
         weft_type *types[2];
 
         for (int side = 0; side < 2; side++) {
             char text[100];
 
-            snprintf(text, sizeof text, "hvector(%d, 1, %d, hvector(%d, %d, %d, int32))", (int)rows,
-                     (int)(side ? unit : from_stride), (int)columns, (int)words,
+            snprintf(text, sizeof text, "hvector(%d, 1, %d, hvector(%d, %d, %d, byte))", (int)rows,
+                     (int)(side ? unit : from_stride), (int)columns, (int)unit,
                      (int)(side ? to_stride : unit));
             types[side] = parsed(text);
         }
         memcpy(expected.bytes, to.bytes, to.length);
         for (int64_t i = 0; i < rows * columns * unit; i++) {
             const int64_t row = i / unit / columns, column = i / unit % columns;
-            char *byte = &expected.bytes[column * to_stride + row * unit + i % unit];
+            char *byte =
+                &expected.bytes[target - to.bytes + column * to_stride + row * unit + i % unit];
 
             *byte = (char)((op == WEFT_OP_BXOR ? *byte : 0) ^
-                           from.bytes[row * from_stride + column * unit + i % unit]);
+                           source[row * from_stride + column * unit + i % unit]);
         }
-        wf_reduce(&(struct wf_view){to.bytes, 1, types[1]},
-                  &(struct wf_view){from.bytes, 1, types[0]}, 0, rows * columns * unit, op);
+        wf_reduce(&(struct wf_view){target, 1, types[1]}, &(struct wf_view){source, 1, types[0]}, 0,
+                  rows * columns * unit, op);
         assert_true(memcmp(to.bytes, expected.bytes, to.length) == 0);
         weft_type_free(types[0]);
         weft_type_free(types[1]);

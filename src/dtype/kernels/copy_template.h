@@ -326,7 +326,7 @@ WF_INLINE TARGET void move_tile(char *to, int64_t to_stride, const char *from, i
 
 /*
  * Tiles go down the source's columns. If its stride puts a column into few of the cache's sets,
- * they go along diagonals instead, unless that would part two tiles that share a line.
+ * they go along diagonals instead, unless the target's stride makes neighbours share its lines.
  */
 WF_INLINE TARGET void transpose_units(char *to, int64_t to_stride, const char *from,
                                       int64_t from_stride, int64_t rows, int64_t columns, int unit)
