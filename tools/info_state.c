@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATIENCE_S = 3, ANSWER_MAX = 1 << 18 };
+enum { PATIENCE_S = 3, RETRY_MS = 10, ANSWER_MAX = 1 << 18 };
 
 struct worker {
     uint64_t socket;
@@ -28,6 +28,7 @@ struct survey {
     struct wf_map processes; /* by the inodes of their sockets */
     struct worker *workers;
     size_t count;
+    int64_t retries_until;
     int error;
 };
 
@@ -56,6 +57,20 @@ static int find_own_sockets(struct wf_map *processes)
     return error;
 }
 
+static bool is_stopped(pid_t process)
+{
+    char line[256], state = 0;
+    FILE *file;
+
+    snprintf(line, sizeof line, "/proc/%d/status", (int)process);
+    if (!(file = fopen(line, "re")))
+        return false;
+    while (fgets(line, sizeof line, file) && sscanf(line, "State: %c", &state) != 1)
+        continue;
+    fclose(file);
+    return state == 'T' || state == 't';
+}
+
 static void ask(uint64_t name, uint64_t inode, void *context)
 {
     struct survey *survey = context;
@@ -74,8 +89,11 @@ static void ask(uint64_t name, uint64_t inode, void *context)
         survey->error = wf_fail(WEFT_ERR_SYSTEM, "cannot ask more ranks: %s", strerror(errno));
         return;
     }
-    /* If it cannot be sent, the answer ends at once with nothing in it. */
-    wf_request_send(name, ends[1]);
+    /* A rank that has only just been continued may have its socket full of older requests. */
+    while (wf_request_send(name, ends[1]) == WF_AGAIN && !is_stopped(process) &&
+           wf_now() < survey->retries_until)
+        poll(NULL, 0, RETRY_MS);
+    /* If it was not sent, the answer ends at once with nothing in it. */
     close(ends[1]);
     workers[survey->count++] = (struct worker){name, process, ends[0]};
 }
@@ -85,26 +103,10 @@ static int by_process(const void *left, const void *right)
     return ((const struct worker *)left)->process - ((const struct worker *)right)->process;
 }
 
-/* Returns the process's state letter, as in proc(5), or 0 if the process is gone. */
-static char state_of(pid_t process)
-{
-    char line[256], state = 0;
-    FILE *file;
-
-    snprintf(line, sizeof line, "/proc/%d/status", (int)process);
-    if (!(file = fopen(line, "re")))
-        return 0;
-    while (fgets(line, sizeof line, file) && sscanf(line, "State: %c", &state) != 1)
-        continue;
-    fclose(file);
-    return state;
-}
-
 static void show_answer(const struct worker *worker, int64_t deadline)
 {
     static char text[ANSWER_MAX];
-    const char state = state_of(worker->process);
-    const bool stopped = state == 'T' || state == 't';
+    const bool stopped = is_stopped(worker->process);
     const int64_t left = stopped ? 0 : wf_max(deadline - wf_now(), 0);
     ssize_t length;
 
@@ -130,6 +132,7 @@ int show_state(void)
     int64_t deadline;
 
     show_list("state", "Running ranks");
+    survey.retries_until = wf_now() + PATIENCE_S * WF_SECOND;
     if (!error)
         error = wf_sockets_each(ask, &survey);
     deadline = wf_now() + PATIENCE_S * WF_SECOND;
