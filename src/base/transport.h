@@ -174,6 +174,7 @@ struct wf_endpoint {
     struct wf_traits traits;
     const struct wf_beacon_ops *beacons; /* null if it has none */
     const struct wf_local_ops *local;    /* null unless it is the transport within a host */
+    bool is_breaking;                    /* It will report a fatal failure before this poll ends. */
 };
 
 struct wf_transport {

@@ -155,6 +155,9 @@ static void take_records(struct wf_peer *peer, uint64_t sequence, const char *re
 
 static void take_refusal(struct wf_peer *peer, int error)
 {
+    /* It may only be complaining of what this rank's own failure has garbled. */
+    if (peer->port->endpoint->is_breaking)
+        return;
     wf_error_set("it gave up on this rank (%s); its own warning or error has the cause",
                  weft_strerror(error));
     wf_peer_fail(peer, error == WEFT_ERR_RANGE || error == WEFT_ERR_NOMEM ? error : WEFT_ERR_PEER,

@@ -122,6 +122,7 @@ static int read_completions(struct wf_ofi *ofi)
     if (count <= 0)
         return !count || count == -FI_EAGAIN ? 0 : handle_read_error(ofi, count);
     ofi->queue.had_traffic = true;
+    ofi->base.is_breaking = ofi->domain.faulted;
     for (ssize_t i = 0; i < count; i++) {
         struct wf_post *post = wf_post_find(ofi, entries[i].op_context);
 
