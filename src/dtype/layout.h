@@ -120,7 +120,7 @@ static inline char *wf_first_byte(const struct wf_view *view)
 /* A view whose addresses are offsets from its first packed byte. */
 static inline struct wf_view wf_offsets_view(const weft_type *type, int64_t count)
 {
-    return (struct wf_view){wf_at(NULL, -type->shape.offset), count, type};
+    return (struct wf_view){(char *)-(uintptr_t)type->shape.offset, count, type};
 }
 
 /* build/type.c. A draft is a type under construction; weft_type_free() discards one. */
