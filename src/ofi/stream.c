@@ -12,6 +12,8 @@
 #include <errno.h>
 #include <pthread.h>
 #include <rdma/fi_ext.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #define CHECK_LIMIT (3 * WF_SECOND)
 
@@ -63,7 +65,21 @@ static void check_done(struct wf_completion *completion, int error, const char *
         ofi->domain.faulted = true;
 }
 
-/* A write that sent no byte leaves the stream whole, and then a read behind it is answered. */
+static bool starts_in_bad_memory(const struct wf_post *post)
+{
+    char byte;
+
+    return post->local_count &&
+           process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1,
+                            &(struct iovec){post->local->iov_base, 1}, 1, 0) < 0 &&
+           errno == EFAULT;
+}
+
+/*
+ * A write that sent no byte leaves the stream whole, and then a read behind it is answered. After
+ * one that sent some data an answer proves nothing, since the receiver may have taken later data
+ * for empty messages, and so fallen into step again.
+ */
 void wf_stream_check(struct wf_ofi *ofi, const struct wf_post *post)
 {
     struct wf_stream_checks *checks = &ofi->stream_checks;
@@ -78,7 +94,7 @@ void wf_stream_check(struct wf_ofi *ofi, const struct wf_post *post)
 
     checks->completion.done = check_done;
     checks->deadline = wf_now() + CHECK_LIMIT;
-    if (post->is_write && wf_rma_post(&ofi->base, &read) == WEFT_OK)
+    if (post->is_write && starts_in_bad_memory(post) && wf_rma_post(&ofi->base, &read) == WEFT_OK)
         checks->pending++;
     else
         ofi->domain.faulted = true;
