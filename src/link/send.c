@@ -199,8 +199,11 @@ static void send_due(struct wf_peer *peer)
     struct wf_outgoing *out = &peer->out;
 
     if (out->open) {
-        /* A flush is likely to follow, and would otherwise need a message of its own to ask. */
-        if (out->written > out->covered && out->kept != out->opened)
+        /*
+         * A flush is likely to follow an update, and would otherwise need a message of its own to
+         * ask. A reply must not ask on behalf of an older one, since nothing carries that answer.
+         */
+        if (out->written == out->opened && out->covered < out->opened && out->kept != out->opened)
             ask_up_to(peer, out->written);
         wf_link_send(peer);
     }
