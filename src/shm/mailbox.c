@@ -23,6 +23,7 @@ enum {
      */
     ROTATING_SLOTS = 64,
     BUFFER_SIZE = CHUNK + WF_MESSAGE_OVERHEAD,
+    PREFETCHED_BYTES = 4096 + WF_MESSAGE_OVERHEAD, /* The hardware keeps up from there. */
     IN_CELL = UINT16_MAX,
     POLLS_PER_THOROUGH = 256,
 };
@@ -295,6 +296,13 @@ static int send_buffer(struct wf_endpoint *endpoint, uint64_t peer, struct wf_bu
     return WEFT_OK;
 }
 
+/* The sender's core has these lines. Decoding would wait for the first before asking for more. */
+static void prefetch_start(const char *message, size_t length)
+{
+    for (size_t at = 0; at < length && at < PREFETCHED_BYTES; at += WF_CACHE_LINE)
+        __builtin_prefetch(message + at);
+}
+
 static void deliver(const struct wf_cell *cell, void *context)
 {
     struct mailbox *own = context;
@@ -310,6 +318,7 @@ static void deliver(const struct wf_cell *cell, void *context)
     if (sender && cell->buffer < MOST_BUFFERS && cell->length <= BUFFER_SIZE) {
         struct shared *theirs = shared(&sender->segment);
 
+        prefetch_start(theirs->slots[cell->buffer], cell->length);
         receiver->receive(receiver, theirs->slots[cell->buffer], cell->length);
         atomic_store_explicit(&theirs->unread[cell->buffer], false, memory_order_release);
     }
