@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 DEPENDENCY_CPPFLAGS = $(FABRIC_CFLAGS) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 PUBLIC_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_srcdir)/include
 AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(top_srcdir)/src $(DEPENDENCY_CPPFLAGS)
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(TUNING_CFLAGS) $(WARNING_CFLAGS)
 
 # Each folder's Makefile.inc adds to these.
 bin_PROGRAMS =

@@ -47,6 +47,13 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnin
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+dnl GCC for x86 clears a struct with "rep stos", whose start-up is a tenth of a small transfer.
+weft_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int unused;]])], [TUNING_CFLAGS=-mstringop-strategy=libcall])
+CFLAGS=$weft_cflags
+AC_SUBST([TUNING_CFLAGS])
+
 WEFT_CHECK_MPI
 
 AC_CONFIG_FILES([Makefile weft.pc weft-mpi.pc])

@@ -90,12 +90,13 @@ static int write_long(struct sending *sending, int64_t position, int64_t bytes)
     const struct wf_access *access = sending->access;
     const size_t payload = wf_long_payload(access->source.type, access->compare, bytes);
     void *room = reserve(sending, sizeof sending->head + payload);
+    struct wf_long head = sending->head;
 
     if (!room)
         return wf_peer_error(access->peer);
-    sending->head.position = position;
-    sending->head.bytes = bytes;
-    room = wf_encode_long(access->peer, room, &sending->head, payload, access->compare);
+    head.position = position;
+    head.bytes = bytes;
+    room = wf_encode_long(access->peer, room, &head, payload, access->compare);
     if (payload)
         pack(sending, position, room, bytes);
     return WEFT_OK;
