@@ -24,6 +24,11 @@ bool wf_link_coalesce(struct wf_peer *peer, enum wf_outlook outlook)
 
     if (!peer->out.open)
         return false;
+    /* Through shared memory, one message less does not repay the delay, or reading the clock. */
+    if (peer->port->endpoint->local && outlook >= WF_IN_LONG_BURST) {
+        wf_link_send(peer);
+        return false;
+    }
     now = wf_clock(worker);
     post = wf_max(peer->port->endpoint->traits.costs.post / 1000, SHORTEST_POST_NS);
     state->burst =

@@ -385,6 +385,9 @@ static int poll_mailbox(struct wf_endpoint *endpoint)
     const bool thorough = ++own->polls % POLLS_PER_THOROUGH == 0 || own->thorough;
 
     own->thorough = false;
+    /* The reader clears this flag in its own cache, and the next send would wait to see it. */
+    if (own->send_count)
+        __builtin_prefetch(&shared(&own->segment)->unread[own->sends->slot]);
     atomic_store_explicit(&shared(&own->segment)->polls, own->polls, memory_order_relaxed);
     if (wf_offload_take(&shared(&own->segment)->offload)) {
         run_offload(own);
