@@ -40,10 +40,12 @@ WF_INLINE int copy_generally(PARAMETERS(const void *), enum wf_verb verb)
 {
     struct wf_landing at;
 
-    if (!wf_fast_target(win, rank, &at) || !wf_fast_is_mapped(win, &at, 0) ||
+    if (!wf_fast_target(win, rank, &at) ||
+        (wf_state(at.target) & (WF_MAPPED | WF_UNORDERED)) != WF_MAPPED ||
         !wf_fast_span(&ORIGIN, disp, target_count, target_type, &at) ||
         !wf_fast_may_touch(win, &at, wf_at(origin, wf_facts(origin_type)->true_lb)) ||
-        (verb == WF_PUT && wf_put_needs_plan(win, false, &MAPPED_TARGET)))
+        (verb == WF_PUT && wf_put_needs_plan(win, false, &MAPPED_TARGET)) ||
+        !(wf_fast_is_mapped(win, &at, 0) || wf_fence_open(win)))
         return wf_issue(verb == WF_PUT ? ACCESS(WF_PUT, .source = ORIGIN)
                                        : ACCESS(WF_GET, .result = ORIGIN),
                         disp);

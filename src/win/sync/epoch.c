@@ -55,7 +55,7 @@ int wf_epoch_open(weft_win *win, struct wf_target *target)
     if (win->epoch.kind == WF_EPOCH_START)
         return await_post(win, target);
     if (win->epoch.kind == WF_EPOCH_FENCE) {
-        wf_epoch_set(win, WF_EPOCH_FENCE, WF_OPEN);
+        wf_fence_open(win);
         return WEFT_OK;
     }
     wf_await_locker(win, target);

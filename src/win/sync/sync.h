@@ -55,6 +55,14 @@ static inline void wf_epoch_set(weft_win *win, enum wf_epoch_kind kind, uint32_t
     atomic_store_explicit(&win->epoch.passive, kind >= WF_EPOCH_LOCK, memory_order_relaxed);
 }
 
+/* Needs no lock. Opens a fence's epoch for its first operation; false if there is none to open. */
+static inline bool wf_fence_open(weft_win *win)
+{
+    uint32_t open = atomic_load_explicit(&win->epoch.open, memory_order_relaxed);
+
+    return open == WF_AWAITED && atomic_compare_exchange_strong(&win->epoch.open, &open, WF_OPEN);
+}
+
 /* Waits for the target's post, or for another thread's lock, so that it becomes WF_OPEN. */
 int wf_epoch_open(weft_win *win, struct wf_target *target);
 
