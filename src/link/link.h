@@ -60,6 +60,9 @@ static inline void *wf_link_reserve(struct wf_peer *peer, size_t size)
     return record;
 }
 
+/* About how many bytes one transfer could send without a wait, and in at most half the credits. */
+int64_t wf_link_room(const struct wf_peer *peer);
+
 /* Says that the open message changes the peer's memory, so a flush must wait for it. */
 static inline void wf_link_expect_flush(struct wf_peer *peer)
 {

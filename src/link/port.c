@@ -109,14 +109,21 @@ static WF_NOINLINE void want_buffer(struct wf_port *port)
                                                    now - port->dry_since > DRY_NS);
 }
 
-struct wf_buffer *wf_buffer_take(struct wf_port *port, unsigned *account)
+int64_t wf_buffers_to_spare(struct wf_port *port)
 {
     struct wf_endpoint *endpoint = port->endpoint;
-    struct wf_buffer *buffer;
 
     if (endpoint->ops->reclaim && port->in_use)
         endpoint->ops->reclaim(endpoint);
-    if (*account && 4 * port->in_use >= 3 * endpoint->traits.buffers)
+    return (int64_t)(endpoint->traits.buffers - endpoint->traits.buffers / 4) -
+           (int64_t)port->in_use;
+}
+
+struct wf_buffer *wf_buffer_take(struct wf_port *port, unsigned *account)
+{
+    struct wf_buffer *buffer;
+
+    if (wf_buffers_to_spare(port) <= 0 && *account)
         return NULL;
     buffer = port->idle;
     if (WF_UNLIKELY(!buffer)) {

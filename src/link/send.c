@@ -160,6 +160,16 @@ void *wf_link_open(struct wf_peer *peer, size_t size)
     return record;
 }
 
+int64_t wf_link_room(const struct wf_peer *peer)
+{
+    const struct wf_outgoing *out = &peer->out;
+    const int64_t unused = out->credits - (int64_t)(out->opened - out->applied);
+    const int64_t messages =
+        wf_min(wf_min(unused, out->credits / 2), wf_buffers_to_spare(peer->port));
+
+    return wf_max(messages, 0) * peer->chunk_max;
+}
+
 void *wf_link_await_room(struct wf_peer *peer, size_t size)
 {
     struct wf_wait wait = {0};

@@ -213,6 +213,9 @@ bool wf_worker_stalled(const struct wf_worker *worker);
 int wf_port_open(struct wf_port *port, struct wf_endpoint *endpoint);
 void wf_port_init(struct wf_port *port, struct wf_worker *worker);
 
+/* How many more may go to takers that hold some already. The rest are for those that hold none. */
+int64_t wf_buffers_to_spare(struct wf_port *port);
+
 /* Null if the taker must wait. `account` counts what that taker holds for one peer. */
 struct wf_buffer *wf_buffer_take(struct wf_port *port, unsigned *account);
 void wf_buffer_return(struct wf_port *port, struct wf_buffer *buffer);

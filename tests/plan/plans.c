@@ -396,6 +396,23 @@ static void one_host(void **state)
     word.behind_messages = coarse.behind_messages = true;
     assert_int_equal(wf_plan(&word).path, WF_PATH_RING);
 
+    /* Large blocks take a ring only if it has room, and the epoch waits for the target anyway. */
+    other = coarse;
+    other.behind_messages = false;
+    other.ring_room = other.bytes;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_CMA);
+    other.before_signal = true;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_RING);
+    other.verb = WEFT_VERB_GET;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_CMA);
+    other.in_fence = true;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_RING);
+    other.target_asleep = true;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_CMA);
+    other.target_asleep = false;
+    other.ring_room--;
+    assert_int_equal(wf_plan(&other).path, WF_PATH_CMA);
+
     assert_int_equal(wf_plan(&coarse).path, WF_PATH_CMA);
     other = coarse;
     other.may_cma = false;

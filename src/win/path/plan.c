@@ -24,6 +24,17 @@ static struct wf_plan mapped(const struct wf_question *q)
     return choose(WF_PATH_MAPPED, "the target's memory is mapped here");
 }
 
+/*
+ * Two copies on two cores beat the kernel's one, but only an epoch that waits for the target's next
+ * call anyway can leave it work. A target that many ranks send to gives each less room, so those
+ * copy for themselves.
+ */
+static bool target_can_share_work(const struct wf_question *q)
+{
+    return (q->in_fence || (q->verb == WEFT_VERB_PUT && q->before_signal)) && !q->target_asleep &&
+           q->bytes <= q->ring_room;
+}
+
 static struct wf_plan path_on_host(const struct wf_question *q)
 {
     const int64_t blocks = wf_max(q->origin.blocks, q->target.blocks);
@@ -39,6 +50,8 @@ static struct wf_plan path_on_host(const struct wf_question *q)
     /* A round trip through the rings costs about as much as their second copy of four blocks. */
     if ((q->behind_messages || q->checks_region) && q->bytes / 4 < q->costs->cma_block)
         return choose(WF_PATH_RING, "a copy would first have to wait for the target");
+    if (target_can_share_work(q))
+        return choose(WF_PATH_RING, "the epoch's end needs the target anyway");
     if (q->bytes / blocks >= q->costs->cma_block)
         return choose(WF_PATH_CMA, "the blocks are worth a cross-process copy each");
     /* Waking a thread costs about what the kernel charges for this many blocks. */

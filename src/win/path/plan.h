@@ -38,6 +38,8 @@ struct wf_question {
 
     /* Within a host. */
     bool may_cma, target_asleep;
+    bool in_fence;
+    int64_t ring_room; /* bytes that the rings to the target would take now */
 
     /* On the fabric. */
     bool keyed;         /* RMA reaches the target's memory */

@@ -121,6 +121,9 @@ static struct wf_plan ask_planner(const struct wf_access *access, bool behind_me
         question.may_cma =
             host->local->can_copy(mailbox) && !wf_partner_of(access->peer)->cma_forbidden;
         question.target_asleep = !contact->has_helper || host->local->is_asleep(host, mailbox);
+        question.in_fence = win->epoch.kind == WF_EPOCH_FENCE;
+        if (question.bytes >= question.costs->cma_block)
+            question.ring_room = wf_link_room(access->peer);
     }
     return wf_plan(&question);
 }
