@@ -54,6 +54,7 @@ include bench/Makefile.inc
 include tests/tools/Makefile.inc
 include tests/profile/Makefile.inc
 endif
+include bench/floor/Makefile.inc
 include bench/kernels/Makefile.inc
 include bench/model/Makefile.inc
 include examples/Makefile.inc
