@@ -1,18 +1,24 @@
 /*
  * Fences, and posts and starts between random groups. A rank has a record for each origin to put
- * to, and one for all to get. It uses them itself until the last moment before it exposes them.
+ * to, and one for all to get. It uses them itself until the last moment before it exposes them. In
+ * some epochs its gets land in further records, one for each target.
  */
 #include "scene.h"
 
 struct epoch {
     int64_t number;
-    bool by_fence;
+    bool by_fence, gets_into_window;
     int origins[MOST_RANKS], targets[MOST_RANKS], origin_count, target_count;
 };
 
 static int64_t stamp(const struct epoch *epoch, int rank)
 {
     return epoch->number * MOST_RANKS + rank;
+}
+
+static int landing_for(int target)
+{
+    return ranks + 1 + target;
 }
 
 static void draw_groups(struct stage *stage, struct epoch *epoch)
@@ -60,7 +66,10 @@ static void access_targets(const struct stage *stage, const struct epoch *epoch)
             OK(weft_put(win, RECORD(stage, source, target, me)));
         else
             OK(weft_accumulate(win, RECORD(stage, source, target, me), WEFT_OP_SUM));
-        if (draw(2)) {
+        if (epoch->gets_into_window) {
+            OK(weft_get(win, record_cells_of(stage, me, landing_for(target)), 1, stage->record,
+                        target, record_at(stage, target, ranks), 1, stage->record));
+        } else if (draw(2)) {
             results[i] = record_new(stage, -1);
             OK(weft_get(win, RECORD(stage, results[i], target, ranks)));
         }
@@ -92,6 +101,11 @@ static void end(const struct stage *stage, const struct epoch *epoch)
     for (int i = 0; i < epoch->origin_count; i++) {
         record_expect(stage, epoch->origins[i], stamp(epoch, epoch->origins[i]));
         record_store(stage, epoch->origins[i], 0);
+        /* This rank may now reach that memory by a path that follows no reply. */
+        CHECK(!epoch->gets_into_window ||
+                  record_peek(stage, epoch->origins[i], landing_for(me)) >= stamp(epoch, me),
+              "the epoch has ended, but the get of rank %d has not reached its window",
+              epoch->origins[i]);
     }
 }
 
@@ -99,11 +113,12 @@ void play_epochs(struct scene *scene)
 {
     struct stage stage;
 
-    stage_open(&stage, scene, ranks + 1, 0);
+    stage_open(&stage, scene, landing_for(ranks), 0);
     for (int64_t number = 1, last = 2 + agree_below(&stage, 8); number <= last; number++) {
         struct epoch epoch = {.number = number, .by_fence = !agree_below(&stage, 3)};
 
         note("epoch %d, by %s", (int)number, epoch.by_fence ? "fence" : "post and start");
+        epoch.gets_into_window = !agree_below(&stage, 3);
         draw_groups(&stage, &epoch);
         begin(&stage, &epoch);
         access_targets(&stage, &epoch);

@@ -68,9 +68,9 @@ int64_t record_at(const struct stage *stage, int rank, int index)
     return cell_at(&stage->window, rank, index * record_cells(stage->scene));
 }
 
-static int64_t *cells_of(const struct scene *scene, int rank, int index)
+int64_t *record_cells_of(const struct stage *stage, int rank, int index)
 {
-    return scene->cells[rank] + index * record_cells(scene);
+    return stage->scene->cells[rank] + index * record_cells(stage->scene);
 }
 
 int64_t record_peek(const struct stage *stage, int rank, int index)
@@ -79,7 +79,7 @@ int64_t record_peek(const struct stage *stage, int rank, int index)
     int64_t least = INT64_MAX;
 
     for (int64_t i = 0; i < scene->length; i++)
-        least = wf_min(least, cells_of(scene, rank, index)[i * scene->stride]);
+        least = wf_min(least, record_cells_of(stage, rank, index)[i * scene->stride]);
     return least;
 }
 
@@ -87,7 +87,7 @@ void record_expect(const struct stage *stage, int index, int64_t value)
 {
     const struct scene *scene = stage->scene;
 
-    check_cells(cells_of(scene, me, index), scene->length, scene->stride, value);
+    check_cells(record_cells_of(stage, me, index), scene->length, scene->stride, value);
 }
 
 void record_store(const struct stage *stage, int index, int64_t value)
@@ -95,7 +95,7 @@ void record_store(const struct stage *stage, int index, int64_t value)
     const struct scene *scene = stage->scene;
 
     for (int64_t i = 0; i < scene->length; i++)
-        cells_of(scene, me, index)[i * scene->stride] = value;
+        record_cells_of(stage, me, index)[i * scene->stride] = value;
 }
 
 void play_model(struct scene *scene)

@@ -52,6 +52,7 @@ void record_check(const struct stage *stage, int64_t *buffer, int64_t value);
         (stage)->record
 
 int64_t record_at(const struct stage *stage, int rank, int index);
+int64_t *record_cells_of(const struct stage *stage, int rank, int index);
 
 /* By loads and stores. The first gives the record's least cell, and the second checks them all. */
 int64_t record_peek(const struct stage *stage, int rank, int index);

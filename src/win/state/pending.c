@@ -165,24 +165,33 @@ int wf_pending_drain(struct wf_peer *peer, bool buffers_only)
     return wf_peer_check(peer);
 }
 
-/* A rank that has ended its epoch would leave the rest of a long reply to its slow helper. */
-static bool has_only_short_replies(struct wf_peer *peer)
+/*
+ * A rank that has ended its epoch would leave the rest of a long reply to its slow helper. It could
+ * also reach a result that lies in a window, by a path that overtakes the reply.
+ */
+static bool replies_may_follow_signal(struct wf_peer *peer)
 {
-    int64_t bytes = 0;
+    int64_t bytes = 0, low = INT64_MAX, high = INT64_MIN;
 
     WF_LIST_EACH (link, &operations_of(peer)->pending) {
         const struct wf_pending *pending = WF_CONTAINER(link, struct wf_pending, link);
+        const struct wf_view *result = &pending->result;
+        struct wf_span span;
 
-        if (!pending->awaits_reply || !peer->contact->has_helper)
+        if (!pending->awaits_reply || !peer->contact->has_helper ||
+            wf_type_span(result->type, result->count, &span))
             return false;
         bytes += pending->awaited_bytes;
+        low = wf_min((intptr_t)wf_at(result->base, span.low), low);
+        high = wf_max((intptr_t)wf_at(result->base, span.high), high);
     }
-    return !bytes || bytes <= 2 * peer->port->endpoint->traits.costs.chunk;
+    return !bytes || (bytes <= 2 * peer->port->endpoint->traits.costs.chunk &&
+                      !wf_may_lie_in_window(wf_context_of(peer->worker), low, high));
 }
 
 int wf_pending_drain_posts(struct wf_peer *peer)
 {
-    return has_only_short_replies(peer) ? wf_peer_check(peer) : wf_pending_drain(peer, false);
+    return replies_may_follow_signal(peer) ? wf_peer_check(peer) : wf_pending_drain(peer, false);
 }
 
 bool wf_pending_follows(const struct wf_pending *pending, int count, bool notifications)

@@ -53,7 +53,7 @@ void wf_pending_post_done(struct wf_pending *pending, int error, const char *cau
 /* Waits for the operations issued so far: all, or only until their buffers are free. */
 int wf_pending_drain(struct wf_peer *peer, bool buffers_only);
 
-/* Likewise for all, but it leaves replies that the peer can send in one go as it serves them. */
+/* Likewise for all, but it leaves short replies whose results no other rank can reach. */
 int wf_pending_drain_posts(struct wf_peer *peer);
 
 /* Whether that many earlier transfers to its peer, or `notifications`, are still pending. */

@@ -109,6 +109,28 @@ int wf_window_register(weft_win *win, uint64_t id)
     return error;
 }
 
+static bool overlaps(const char *base, int64_t size, int64_t low, int64_t high)
+{
+    return (intptr_t)base < high && low < (intptr_t)base + size;
+}
+
+/* Other workers' windows are under other locks, and a search of very many would cost too much. */
+bool wf_may_lie_in_window(const struct wf_context *context, int64_t low, int64_t high)
+{
+    enum { MOST_SLOTS = 256 };
+
+    if (context->instance->contexts[1] || context->windows.room > MOST_SLOTS)
+        return true;
+    for (size_t slot = 0; slot < context->windows.room; slot++) {
+        const weft_win *win = context->windows.entries[slot].value;
+
+        if (win && (win->flavor == WF_FLAVOR_DYNAMIC || overlaps(win->base, win->size, low, high) ||
+                    overlaps(win->host.segment.base, (int64_t)win->host.segment.size, low, high)))
+            return true;
+    }
+    return false;
+}
+
 void wf_window_describe(const weft_win *win, char *text, size_t room)
 {
     if (win->annex_of)

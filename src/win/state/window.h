@@ -339,6 +339,9 @@ static inline weft_win *wf_window_find(const struct wf_worker *worker, uint64_t 
     return wf_map_find(&wf_context_of(worker)->windows, id);
 }
 
+/* Whether other ranks might reach any address in [low, high). Where that is unclear, they might. */
+bool wf_may_lie_in_window(const struct wf_context *context, int64_t low, int64_t high);
+
 /* Names it, as in "the window "halo"". */
 void wf_window_describe(const weft_win *win, char *text, size_t room);
 

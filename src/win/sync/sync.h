@@ -17,7 +17,8 @@
  *   its operations delivered. Every dirty target is in the window's list.
  * - Whatever ends an epoch first delivers the posts. Messages it either confirms too, or follows
  *   with a signal or an unlock on the same link, which cannot overtake them. A signal may leave
- *   before the replies have come, and then counts only once the target has read them all.
+ *   before the replies have come, unless their results lie in a window. It then counts only once
+ *   the target has read them all.
  * - A target counts an origin's complete only after its own post, so it counts the completes of
  *   one epoch at a time. ahead.c says what may be sent before that.
  */
