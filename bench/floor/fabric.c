@@ -108,3 +108,9 @@ void take(void *data, size_t bytes)
     for (receives++; receives;)
         progress();
 }
+
+void finish_giving(void)
+{
+    while (sends)
+        progress();
+}

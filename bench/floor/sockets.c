@@ -65,3 +65,8 @@ void take(void *data, size_t bytes)
         done += (size_t)check(got ? got : -1, "recv");
     }
 }
+
+/* The kernel has it all once send() returns. */
+void finish_giving(void)
+{
+}

@@ -147,6 +147,7 @@ static double batch(void (*step)(void), long count)
     double seconds = (MPI_Wtime() - start) / (double)count;
     if (step == bare_tiles)
         bare_settle();
+    finish_giving();
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }

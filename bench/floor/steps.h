@@ -41,6 +41,9 @@ void connect_ranks(void);
 void give(const void *data, size_t bytes);
 void take(void *data, size_t bytes);
 
+/* Waits until what was given needs no more calls to leave. */
+void finish_giving(void);
+
 /* Both ranks call each step. Rank 0 is the origin of the puts and gets. */
 #define DECLARE_BARE(name, ...) void bare_put_##name(void), bare_get_##name(void);
 LAYOUTS(DECLARE_BARE)
