@@ -164,8 +164,9 @@ int64_t wf_link_room(const struct wf_peer *peer)
 {
     const struct wf_outgoing *out = &peer->out;
     const int64_t unused = out->credits - (int64_t)(out->opened - out->applied);
+    /* The signal that ends the epoch takes a message too. */
     const int64_t messages =
-        wf_min(wf_min(unused, out->credits / 2), wf_buffers_to_spare(peer->port));
+        wf_min(wf_min(unused, wf_buffers_to_spare(peer->port)) - 1, out->credits / 2);
 
     return wf_max(messages, 0) * peer->chunk_max;
 }

@@ -25,9 +25,9 @@ static struct wf_plan mapped(const struct wf_question *q)
 }
 
 /*
- * Two copies on two cores beat the kernel's one, but only an epoch that waits for the target's next
- * call anyway can leave it work. A target that many ranks send to gives each less room, so those
- * copy for themselves.
+ * Two copies on two cores beat the kernel's one. The origin must not wait longer for that: a fence
+ * needs the target's next call anyway, and a complete needs no answer to a put. A target that many
+ * ranks send to gives each less room, so those copy for themselves.
  */
 static bool target_can_share_work(const struct wf_question *q)
 {
@@ -51,7 +51,7 @@ static struct wf_plan path_on_host(const struct wf_question *q)
     if ((q->behind_messages || q->checks_region) && q->bytes / 4 < q->costs->cma_block)
         return choose(WF_PATH_RING, "a copy would first have to wait for the target");
     if (target_can_share_work(q))
-        return choose(WF_PATH_RING, "the epoch's end needs the target anyway");
+        return choose(WF_PATH_RING, "the target can do its part as it ends the epoch");
     if (q->bytes / blocks >= q->costs->cma_block)
         return choose(WF_PATH_CMA, "the blocks are worth a cross-process copy each");
     /* Waking a thread costs about what the kernel charges for this many blocks. */

@@ -82,6 +82,19 @@ static struct wf_plan plan_on_fabric(const struct wf_access *access, struct wf_q
     return wf_plan_remembering(question, win->context->decisions);
 }
 
+/*
+ * A get's data takes none of this rank's credits, so those under way share the room instead. One
+ * that is staged for a GPU waits in its call, and so must not depend on the target.
+ */
+static int64_t ring_room(const struct wf_access *access)
+{
+    if (access->verb != WF_GET)
+        return wf_link_room(access->peer);
+    return access->staged
+               ? 0
+               : wf_link_room(access->peer) / (1 + wf_partner_of(access->peer)->operations.count);
+}
+
 static struct wf_plan ask_planner(const struct wf_access *access, bool behind_messages)
 {
     const weft_win *win = access->win;
@@ -123,7 +136,7 @@ static struct wf_plan ask_planner(const struct wf_access *access, bool behind_me
         question.target_asleep = !contact->has_helper || host->local->is_asleep(host, mailbox);
         question.in_fence = win->epoch.kind == WF_EPOCH_FENCE;
         if (question.bytes >= question.costs->cma_block)
-            question.ring_room = wf_link_room(access->peer);
+            question.ring_room = ring_room(access);
     }
     return wf_plan(&question);
 }
